@@ -3,7 +3,7 @@
 import click
 
 import voteql
-from voteql.cli import evaluating, modelling, tools
+from voteql.cli import model_commands, spec_commands, utility_commands
 from voteql.cli.console import Commands
 
 
@@ -18,5 +18,5 @@ def main() -> None:
     """
 
 
-for command in (*evaluating.COMMANDS, *modelling.COMMANDS, *tools.COMMANDS):
+for command in (*spec_commands.COMMANDS, *model_commands.COMMANDS, *utility_commands.COMMANDS):
     main.add_command(command)
