@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from voteql.core.votes import Array
+from voteql.native.compiler import inlined, kernel
+from voteql.native.intrinsics import lowest_bit
 from voteql.neighbours.heaps import NO_ROW, beats, replace_worst
-from voteql.trees.compiling import inlined, kernel
-from voteql.trees.instructions import lowest_bit
 
 LEAF = 64
 _SAMPLED = 32  # rows that choose a node's column

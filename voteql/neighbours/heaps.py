@@ -1,7 +1,7 @@
 """A query's nearest rows so far: a heap of (distance, row) with the worst on top."""
 
 from voteql.core.votes import Array
-from voteql.trees.compiling import inlined, kernel
+from voteql.native.compiler import inlined, kernel
 
 NO_ROW = 2**62  # loses every tie
 

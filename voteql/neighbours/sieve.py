@@ -8,9 +8,9 @@ so the product decides how long the search takes and never what it finds.
 import numpy as np
 
 from voteql.core.votes import Array
+from voteql.native.compiler import inlined, kernel
+from voteql.native.intrinsics import lowest_bit
 from voteql.neighbours.heaps import beats, replace_worst
-from voteql.trees.compiling import inlined, kernel
-from voteql.trees.instructions import lowest_bit
 
 _FLOORS_PER_TILE = 2**17
 _RUN = 64  # floors that are tested together

@@ -24,9 +24,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from voteql.native.compiler import kernel
+from voteql.native.intrinsics import highest_bit
 from voteql.trees.arrays import Floats, Integers
-from voteql.trees.compiling import kernel
-from voteql.trees.instructions import highest_bit
 
 MAX_BINS = 4096
 MISSING = MAX_BINS

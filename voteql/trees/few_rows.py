@@ -7,11 +7,11 @@ every row. That is quadratic, but has no branch to mispredict, and most of a tre
 
 import numpy as np
 
+from voteql.native.compiler import inlined
+from voteql.native.simd import LANES, if_below, load, spread, store
 from voteql.trees.arrays import Integers, signed, unsigned
 from voteql.trees.columns import MISSING
-from voteql.trees.compiling import inlined
 from voteql.trees.gains import LEAST_SHARE, ranked, unranked
-from voteql.trees.vectors import LANES, if_below, load, spread, store
 from voteql.trees.workspace import UNSEEN, Workspace
 
 

@@ -5,9 +5,9 @@ A cut is ranked by one integer, the bits of its gain with the lowest replaced by
 taking a maximum then needs no branch, and of gains equal up to rounding the first wins.
 """
 
+from voteql.native.compiler import inlined
+from voteql.native.intrinsics import bits_float, float_bits
 from voteql.trees.arrays import Floats, Integers, Record, unsigned
-from voteql.trees.compiling import inlined
-from voteql.trees.instructions import bits_float, float_bits
 from voteql.trees.nodes import times_log
 from voteql.trees.workspace import ENTROPY
 

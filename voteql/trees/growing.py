@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from voteql.native.compiler import inlined, kernel
 from voteql.trees.arrays import Floats, Integers, Record, Records, signed, unsigned
 from voteql.trees.columns import MISSING, CodedColumns
-from voteql.trees.compiling import inlined, kernel
 from voteql.trees.layout import LEFT, RIGHT
 from voteql.trees.nodes import add_leaf, summarise
 from voteql.trees.search import find_split

@@ -4,10 +4,10 @@ Each row marks its bin, and sets a bit for that block of 64 bins. The occupied b
 off in order, so nothing is sorted and a small node never visits the bins it left empty.
 """
 
+from voteql.native.compiler import inlined
+from voteql.native.intrinsics import add_pair, count_bits, list_bits, lowest_bit, take_marks
 from voteql.trees.arrays import Floats, Integers, Record, signed, unsigned
 from voteql.trees.columns import MISSING, CodedColumns
-from voteql.trees.compiling import inlined
-from voteql.trees.instructions import add_pair, count_bits, list_bits, lowest_bit, take_marks
 from voteql.trees.workspace import Workspace
 
 

@@ -6,13 +6,13 @@ moved to the front, where the node's descendants know not to read it again.
 
 import numpy as np
 
+from voteql.native.compiler import inlined
+from voteql.native.simd import LANES
 from voteql.trees import few_rows, histograms
 from voteql.trees.arrays import Floats, Integers, Record, signed, unsigned
 from voteql.trees.columns import MISSING, CodedColumns
-from voteql.trees.compiling import inlined
 from voteql.trees.gains import best_cut
 from voteql.trees.layout import LEFT, RIGHT
-from voteql.trees.vectors import LANES
 from voteql.trees.workspace import FEW_ROWS, UNSEEN, Workspace
 
 # A split that removes this share of the impurity leaves nothing but rounding to improve on.

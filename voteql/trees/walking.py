@@ -15,9 +15,9 @@ the processor's cache, and a batch of rows passes through one group before the n
 
 import numpy as np
 
+from voteql.native.compiler import inlined, kernel
+from voteql.native.intrinsics import highest_bit, prefetch, unordered
 from voteql.trees.arrays import Floats, Integers, Records, signed, unsigned
-from voteql.trees.compiling import inlined, kernel
-from voteql.trees.instructions import highest_bit, prefetch, unordered
 from voteql.trees.layout import LEFT
 
 _LANES = 256

@@ -17,11 +17,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voteql.native.intrinsics import MARKS_PER_WORD
+from voteql.native.simd import LANES
 from voteql.trees.arrays import Floats, Integers, Records
 from voteql.trees.columns import MISSING
-from voteql.trees.instructions import MARKS_PER_WORD
 from voteql.trees.layout import NODE
-from voteql.trees.vectors import LANES
 
 GINI, ENTROPY, SQUARED_ERROR = range(3)
 

@@ -9,9 +9,9 @@ import warnings
 import numpy as np
 
 from voteql.builtin.learners.layers import Layers
+from voteql.native.compiler import kernel
+from voteql.native.intrinsics import prefetch
 from voteql.plugin import Array, Training, check_cancelled
-from voteql.trees.compiling import kernel
-from voteql.trees.instructions import prefetch
 
 _AHEAD = 4  # rows
 

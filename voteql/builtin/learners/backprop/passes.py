@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
+from voteql.native.compiler import inlined, kernel
 from voteql.plugin import Array
-from voteql.trees.compiling import inlined, kernel
 
 BLOCK = 256  # rows whose values stay in the processor's cache
 IDENTITY, LOGISTIC, RELU, TANH = range(4)

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from voteql.native.compiler import inlined
+from voteql.native.intrinsics import bits_float, float_bits
 from voteql.plugin import Array
-from voteql.trees.compiling import inlined
-from voteql.trees.instructions import bits_float, float_bits
 
 Shape = tuple[int, float, int, float]  # the kernel's place in KINDS, gamma, degree, coef0
 

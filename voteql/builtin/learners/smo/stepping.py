@@ -14,9 +14,9 @@ Similarities are kept in single precision, as in libsvm, in a cache of whole row
 import numpy as np
 
 from voteql.builtin.learners.smo.similarities import TILE, Shape, fill_similarities
+from voteql.native.compiler import inlined, kernel
+from voteql.native.intrinsics import bits_float, float_bits
 from voteql.plugin import Array
-from voteql.trees.compiling import inlined, kernel
-from voteql.trees.instructions import bits_float, float_bits
 
 COEFFICIENT, LOW, HIGH, RESIDUAL, RISE, FALL, DIAGONAL, NORM = range(8)
 _FLAT = 1e-12  # the curvature assumed where there is none

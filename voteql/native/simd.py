@@ -9,7 +9,7 @@ from typing import Any
 from llvmlite import ir
 from numba import extending, types
 
-from voteql.trees.instructions import intrinsic, vector_pointer
+from voteql.native.intrinsics import intrinsic, vector_pointer
 
 LANES = 8
 

@@ -1,0 +1,1 @@
+"""What the compiled code shares: the decorators that compile it, and machine operations."""
