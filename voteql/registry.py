@@ -24,7 +24,7 @@ BUILT_IN = "voteql"
 _BUILT_IN_MODULES = (
     "voteql.builtin",
     "voteql.builtin.learners",
-    "voteql.builtin.trees",
+    "voteql.builtin.learners.trees",
 )
 _NAMING_HOOKS = ("voteql_learners", "voteql_steps", "voteql_combiners")
 # (the plugin's name, its version, its module's name, a function that imports it)

@@ -10,7 +10,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.metrics import log_loss, root_mean_squared_error
 
 import voteql
-from voteql.builtin.auto import AUTO
+from voteql.builtin.learners.auto import AUTO
 from voteql.plugin import Shape
 
 SHAPES = [
@@ -23,7 +23,7 @@ SHAPES = [
 USES = {(AUTO.spec(shape), shape.task, shape.weighted) for shape in SHAPES}
 FILES = {
     file.read_text(encoding="utf-8").splitlines()[0]: file.name
-    for file in resources.files("voteql.builtin.auto").iterdir()
+    for file in resources.files("voteql.builtin.learners.auto").iterdir()
     if file.name.endswith(".vq")
 }
 

@@ -8,7 +8,6 @@ import pytest
 import voteql
 from tests.model.tables import MODELS, SETTINGS, customers
 from voteql import VoteQLError
-from voteql.builtin import encoding
 from voteql.builtin.learners.layers import Layers
 from voteql.fitted.formats import FORMATS
 from voteql.model import saving
@@ -130,7 +129,7 @@ def test_a_changed_prediction_names_the_libraries_that_changed(path, monkeypatch
     fit("lr").save(path)
     then = saving.versions()
     monkeypatch.setattr(saving, "versions", lambda: then | {"numpy": "99"})
-    monkeypatch.setattr(encoding, "_DAY", 86_000)
+    monkeypatch.setattr(encode, "_DAY", 86_000)
     with pytest.raises(VoteQLError, match=rf"go back to numpy {then['numpy']} \(now 99\)"):
         voteql.load(path)
 

@@ -70,5 +70,5 @@ def test_the_kernels_pass_with_bounds_checking_on():
 
 
 def test_listing_the_learners_does_not_import_numba():
-    done = python("-c", "import sys, voteql.builtin.trees; print('numba' in sys.modules)")
+    done = python("-c", "import sys, voteql.builtin.learners.trees; print('numba' in sys.modules)")
     assert done.stdout == "False\n"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voteql.builtin.trees import CART
+from voteql.builtin.learners.trees import CART
 from voteql.plugin import Training
 
 

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from tests.trees.growing import defaults, table, training, tree
-from voteql.builtin.trees import CART, ET, RF, STUMP
+from voteql.builtin.learners.trees import CART, ET, RF, STUMP
 from voteql.plugin import OptionError, Shape
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.trees.growing import forest, table
-from voteql.builtin.trees import voteql_formats
+from voteql.builtin.learners.trees import voteql_formats
 from voteql.trees import Forest
 
 (FORMAT,) = voteql_formats()

@@ -2,57 +2,56 @@
 
 from collections.abc import Iterable
 
-from voteql.builtin import (
-    bagging,
-    boosting,
-    calibration,
+from voteql.builtin.combiners import (
+    bag,
+    boost,
+    calibrate,
     dynamic,
-    encoding,
-    routing,
-    rules,
-    selection,
-    stacking,
-    steps,
+    fixed_rules,
+    greedy,
+    route,
+    stack,
 )
-from voteql.builtin.auto import AUTO
+from voteql.builtin.learners.auto import AUTO
+from voteql.builtin.steps import encode, scale
 from voteql.plugin import Combiner, Format, Recipe, Step, Voter, hookimpl
 
 
 @hookimpl
 def voteql_learners() -> Iterable[Recipe | Voter]:
-    return AUTO, routing.COLUMN
+    return AUTO, route.COLUMN
 
 
 @hookimpl
 def voteql_steps() -> Iterable[Step]:
-    return (*steps.STEPS, encoding.ENCODE)
+    return (*scale.STEPS, encode.ENCODE)
 
 
 @hookimpl
 def voteql_combiners() -> Iterable[Combiner]:
     return (
-        *rules.RULES,
-        bagging.BAG,
-        boosting.BOOST,
-        stacking.STACK,
-        stacking.BLEND,
-        *selection.RULES,
+        *fixed_rules.RULES,
+        bag.BAG,
+        boost.BOOST,
+        stack.STACK,
+        stack.BLEND,
+        *greedy.RULES,
         dynamic.DYNAMIC,
-        calibration.CALIBRATE,
-        routing.ROUTE,
+        calibrate.CALIBRATE,
+        route.ROUTE,
     )
 
 
 @hookimpl
 def voteql_formats() -> Iterable[Format]:
     return (
-        Format.of("filled", steps.Filled),
-        Format.of("rescaled", steps.Rescaled),
-        Format.of("ranked", steps.Ranked),
-        Format.of("projected", steps.Projected),
-        Format.of("picked", steps.Picked),
-        Format.of("encoded", encoding.Encoded),
-        Format.of("indicators", encoding.Indicators),
-        Format.of("level_means", encoding.LevelMeans),
-        Format.of("calendar", encoding.Calendar),
+        Format.of("filled", scale.Filled),
+        Format.of("rescaled", scale.Rescaled),
+        Format.of("ranked", scale.Ranked),
+        Format.of("projected", scale.Projected),
+        Format.of("picked", scale.Picked),
+        Format.of("encoded", encode.Encoded),
+        Format.of("indicators", encode.Indicators),
+        Format.of("level_means", encode.LevelMeans),
+        Format.of("calendar", encode.Calendar),
     )

@@ -3,21 +3,21 @@
 from collections.abc import Iterable
 
 from voteql.builtin.learners import (
-    baselines,
-    bayes,
-    boosted_trees,
+    dummy,
     gbm,
     knn,
+    lda,
     lightgbm,
     linear,
     mlp,
     svm,
 )
-from voteql.builtin.learners.catalogue import scikit_learn_catalogue
-from voteql.builtin.learners.kernels import Kernel
 from voteql.builtin.learners.layers import Layers
+from voteql.builtin.learners.lightgbm import boosted_trees
+from voteql.builtin.learners.scikit_learn import scikit_learn_catalogue
 from voteql.builtin.learners.soundness import checked
-from voteql.builtin.learners.support_vectors import SupportVectors
+from voteql.builtin.learners.svm.kernel import Kernel
+from voteql.builtin.learners.svm.support_vectors import SupportVectors
 from voteql.plugin import FittedEstimator, Format, Learner, hookimpl
 
 
@@ -29,13 +29,13 @@ def voteql_learners() -> Iterable[Learner]:
         svm.SVM,
         linear.LINEAR_SVM,
         knn.KNN,
-        bayes.NB,
-        bayes.LDA,
+        lda.NB,
+        lda.LDA,
         mlp.MLP,
         gbm.GBM,
         lightgbm.LIGHTGBM,
-        baselines.DUMMY,
-        baselines.CONSTANT,
+        dummy.DUMMY,
+        dummy.CONSTANT,
     )
 
 
@@ -52,8 +52,8 @@ def voteql_formats() -> Iterable[Format]:
         Format.of("svm_kernel", Kernel),
         Format.of("support_vectors", SupportVectors),
         Format.of("nearest_rows", knn.NearestRows),
-        Format.of("gaussians", bayes.Gaussians),
-        Format.of("same_answer", baselines.SameAnswer),
+        Format.of("gaussians", lda.Gaussians),
+        Format.of("same_answer", dummy.SameAnswer),
         boosted_trees.FORMAT,
     )
     return [checked(each) for each in formats]

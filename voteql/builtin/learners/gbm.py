@@ -4,8 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from voteql.builtin.learners.boosted_trees import BoostedTrees
-from voteql.builtin.learners.boosting import LOG_LINKED, MODULES, Stopping, boost
+from voteql.builtin.learners.lightgbm.boosted_trees import BoostedTrees
+from voteql.builtin.learners.lightgbm.rounds import (
+    LOG_LINKED,
+    MODULES,
+    MOST_LEAVES,
+    Stopping,
+    boost,
+)
 from voteql.plugin import (
     Learner,
     Needs,
@@ -18,7 +24,6 @@ from voteql.plugin import (
     refuse_other_task,
 )
 
-MOST_LEAVES = 131_072
 _OBJECTIVES = {
     "squared_error": "regression",
     "absolute_error": "regression_l1",

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voteql.builtin.learners.products import TILE, product
 from voteql.builtin.learners.soundness import is_array
+from voteql.builtin.learners.tiled_product import TILE, product
 from voteql.plugin import Array, Gives, limits, softmax
 
 _CELLS_PER_BLOCK = 2**15

@@ -7,7 +7,7 @@ import numpy as np
 
 from voteql.builtin.learners.hinge import fit_hinge
 from voteql.builtin.learners.layers import Layers
-from voteql.builtin.learners.logistic import fit_logistic
+from voteql.builtin.learners.lr import fit_logistic
 from voteql.builtin.learners.shortcuts import with_shortcut
 from voteql.plugin import (
     Gives,

@@ -5,9 +5,14 @@ Only the options listed here reach it, so a spec cannot name a file, a host or a
 
 from typing import Any
 
-from voteql.builtin.learners.boosted_trees import BoostedTrees
-from voteql.builtin.learners.boosting import LOG_LINKED, MODULES, Stopping, boost
-from voteql.builtin.learners.gbm import MOST_LEAVES
+from voteql.builtin.learners.lightgbm.boosted_trees import BoostedTrees
+from voteql.builtin.learners.lightgbm.rounds import (
+    LOG_LINKED,
+    MODULES,
+    MOST_LEAVES,
+    Stopping,
+    boost,
+)
 from voteql.plugin import (
     Learner,
     Needs,

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
-from voteql.builtin.learners.backprop import passes
 from voteql.builtin.learners.layers import Layers
+from voteql.builtin.learners.mlp import backprop
 from voteql.plugin import Array, Training, check_cancelled
 
 _ACTIVATIONS = {
-    "identity": passes.IDENTITY,
-    "logistic": passes.LOGISTIC,
-    "relu": passes.RELU,
-    "tanh": passes.TANH,
+    "identity": backprop.IDENTITY,
+    "logistic": backprop.LOGISTIC,
+    "relu": backprop.RELU,
+    "tanh": backprop.TANH,
 }
 _TOLERANCE = 1e-4
 _IDLE_EPOCHS = 10
@@ -33,7 +33,7 @@ class Network:
         self._terms = np.concatenate([self._drawn(*shape) for shape in pairwise(self._widths)])
         weights = np.ones(self._rows) if training.weights is None else training.weights
         self._table = [np.array(it, float, order="C") for it in (training.X, training.y, weights)]
-        self._room = np.empty((3, max(passes.BLOCK * sum(self._widths), len(self._terms))))
+        self._room = np.empty((3, max(backprop.BLOCK * sum(self._widths), len(self._terms))))
 
     def _drawn(self, inputs: int, outputs: int) -> Array:
         """Glorot's uniform start."""
@@ -55,7 +55,7 @@ class Network:
                 check_cancelled()
                 rows = order[start : start + stretch]
                 pace = state, batch, float(rate), steps
-                loss += self._call(passes.descend, rows, self._terms, *pace) / self._rows
+                loss += self._call(backprop.descend, rows, self._terms, *pace) / self._rows
                 steps += -(-len(rows) // batch)
             best, idle = min(best, loss), 0 if loss <= best - _TOLERANCE else idle + 1
             if idle > _IDLE_EPOCHS:
@@ -69,7 +69,7 @@ class Network:
         def objective(terms: Array) -> tuple[float, Array]:
             check_cancelled()
             slopes = np.empty(len(terms))
-            return self._call(passes.differentiate, rows, terms, slopes), slopes
+            return self._call(backprop.differentiate, rows, terms, slopes), slopes
 
         settings = {"maxiter": most_steps, "gtol": _TOLERANCE}
         found = minimize(objective, self._terms, method="L-BFGS-B", jac=True, options=settings)

@@ -54,7 +54,7 @@ def _fit(
     learning_rate_init: float,
     **shape: Any,
 ) -> Layers:
-    from voteql.builtin.learners.backprop import Network
+    from voteql.builtin.learners.mlp.network import Network
 
     network = Network(training, **shape)
     if solver == "lbfgs":
@@ -91,6 +91,6 @@ MLP = with_shortcut(
     _WRAPPED,
     _fit,
     ("layers", "activation", "alpha", "learning_rate_init", "max_iter", "solver", "batch_size"),
-    modules=("voteql.builtin.learners.backprop",),
+    modules=("voteql.builtin.learners.mlp.network",),
     suits=lambda task, given: given.get("solver") != "sgd",
 )

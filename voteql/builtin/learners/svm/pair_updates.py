@@ -13,7 +13,7 @@ Similarities are kept in single precision, as in libsvm, in a cache of whole row
 
 import numpy as np
 
-from voteql.builtin.learners.smo.similarities import TILE, Shape, fill_similarities
+from voteql.builtin.learners.svm.similarities import TILE, Shape, fill_similarities
 from voteql.native.compiler import inlined, kernel
 from voteql.native.intrinsics import bits_float, float_bits
 from voteql.plugin import Array

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voteql.builtin.learners.kernels import Kernel
-from voteql.builtin.learners.smo.similarities import KINDS
-from voteql.builtin.learners.smo.stepping import (
+from voteql.builtin.learners.svm.kernel import Kernel
+from voteql.builtin.learners.svm.pair_updates import (
     COEFFICIENT,
     DIAGONAL,
     FALL,
@@ -20,6 +19,7 @@ from voteql.builtin.learners.smo.stepping import (
     mark_directions,
     take_steps,
 )
+from voteql.builtin.learners.svm.similarities import KINDS
 from voteql.plugin import Array, check_cancelled
 
 _STEPS_PER_ROUND = 1000

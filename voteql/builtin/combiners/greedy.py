@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from voteql.builtin.calibration import fit_softmax, logits
+from voteql.builtin.combiners.calibrate import fit_softmax, logits
 from voteql.plugin import (
     Array,
     HeldOut,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voteql.builtin.learners.boosted_trees import BoostedTrees, read_forest
+from voteql.builtin.learners.lightgbm.boosted_trees import BoostedTrees, read_forest
 from voteql.plugin import (
     Array,
     Gives,
@@ -20,10 +20,11 @@ from voteql.plugin import (
 )
 
 if TYPE_CHECKING:
-    from voteql.builtin.learners.booster import Booster
+    from voteql.builtin.learners.lightgbm.booster import Booster
 
-MODULES = ("voteql.builtin.learners.booster", "voteql.trees")
+MODULES = ("voteql.builtin.learners.lightgbm.booster", "voteql.trees")
 LOG_LINKED = ("poisson", "gamma", "tweedie")
+MOST_LEAVES = 131_072
 _CELLS_WORTH_THREADS = 200_000
 
 
@@ -44,7 +45,7 @@ def boost(
     scale: float = 1.0,
 ) -> BoostedTrees:
     """`parameters` are LightGBM's. A regression target is fitted in units of `scale`."""
-    from voteql.builtin.learners.booster import Rows, new_booster
+    from voteql.builtin.learners.lightgbm.booster import Rows, new_booster
 
     classes = len(training.labels)
     width = classes if classes > 2 else 1

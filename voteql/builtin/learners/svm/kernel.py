@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from voteql.builtin.learners.products import product
 from voteql.builtin.learners.soundness import is_array, is_number
+from voteql.builtin.learners.tiled_product import product
 from voteql.plugin import Array, options
 
 KERNELS = ("rbf", "linear", "poly", "sigmoid")

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from voteql.builtin.learners.kernels import Kernel
-from voteql.builtin.learners.products import TILE, product
 from voteql.builtin.learners.soundness import is_array
+from voteql.builtin.learners.svm.kernel import Kernel
+from voteql.builtin.learners.tiled_product import TILE, product
 from voteql.plugin import Array, limits, parallel_map
 
 _CELLS_PER_BLOCK = 2**16

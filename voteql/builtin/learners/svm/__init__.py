@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from voteql.builtin.learners.kernels import DEGREES, KERNELS, Kernel
 from voteql.builtin.learners.linear import C
-from voteql.builtin.learners.support_vectors import SupportVectors
+from voteql.builtin.learners.svm.kernel import DEGREES, KERNELS, Kernel
+from voteql.builtin.learners.svm.support_vectors import SupportVectors
 from voteql.plugin import (
     Array,
     Learner,
@@ -34,7 +34,7 @@ _ONLY_FOR: dict[str, Task] = {
 
 
 def _fit(training: Training, **given: Any) -> SupportVectors:
-    from voteql.builtin.learners.smo import Settings, solve
+    from voteql.builtin.learners.svm.smo import Settings, solve
 
     X, y = training.X, training.y
     kernel = Kernel(X, given["kernel"], _gamma(given["gamma"], X), given["degree"], given["coef0"])
@@ -115,7 +115,7 @@ SVM = Learner(
         options.CLASS_WEIGHT,
         options.SEED,
     ),
-    modules=("voteql.builtin.learners.smo",),
+    modules=("voteql.builtin.learners.svm.smo",),
     fit=_fit,
     needs=Needs(scaled=True, scaled_target=True),
     gives="margins",
