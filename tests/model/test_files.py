@@ -9,6 +9,7 @@ import voteql
 from tests.model.tables import MODELS, SETTINGS, customers
 from voteql import VoteQLError
 from voteql.builtin.learners.layers import Layers
+from voteql.builtin.steps import encode
 from voteql.fitted.formats import FORMATS
 from voteql.model import saving
 from voteql.plugin import Format, Learner, Option, Rule, hookimpl, options, weighted_sum
