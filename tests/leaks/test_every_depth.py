@@ -117,6 +117,7 @@ def test_every_fit_gets_its_rows_weights(model):
     assert fits
     for fit in fits:
         copies = fit.training.weights / WEIGHT[rows_of(fit.training.X)]
+        copies /= copies.min()  # only ratios matter
         assert_allclose(copies, copies.round() if model.startswith("bag") else 1)
 
 

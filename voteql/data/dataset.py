@@ -33,6 +33,7 @@ class Dataset:
     voters: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     # Labels that training never saw; `y` numbers them on from the last class.
     unseen_labels: tuple[str, ...] = ()
+    relative_weights: bool = False  # only their ratios matter, as under `sample_weight COL`
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:

@@ -65,7 +65,9 @@ def encode(table: Table, schema: Schema, purpose: Purpose) -> Dataset:
         if len(kept := np.flatnonzero(weights)) < len(table):
             notes.append(f"left out {counted(len(table) - len(kept), 'row')} of zero weight")
             table, weights, y = table.take(kept), weights[kept], None if y is None else y[kept]
-    dataset = Dataset(np.empty(0), y, weights, unseen_labels=unseen)
+    dataset = Dataset(
+        np.empty(0), y, weights, unseen_labels=unseen, relative_weights=weights is not None
+    )
     if schema.group in found:
         groups, names = memberships(table, found[schema.group], "group")
         dataset = replace(dataset, groups=groups, group_names=names)

@@ -24,7 +24,8 @@ class Frame:
 
     @staticmethod
     def of(table: Dataset, labels: tuple[str, ...] = (), features: tuple[Any, ...] = ()) -> Frame:
-        return Frame(table.X, table, np.arange(len(table)), table.weights, labels, features)
+        weights = _rescaled(table.weights) if table.relative_weights else table.weights
+        return Frame(table.X, table, np.arange(len(table)), weights, labels, features)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -35,6 +36,8 @@ class Frame:
 
     def take(self, positions: Array | slice) -> Frame:
         weights = None if self.weights is None else self.weights[positions]
+        if self.table.relative_weights:
+            weights = _rescaled(weights)
         X = take_rows(self.X, positions)
         return Frame(X, self.table, self.rows[positions], weights, self.labels, self.features)
 
@@ -58,6 +61,15 @@ class Frame:
         own, rows = np.unique(self.rows, return_inverse=True)
         table = _some_rows(self.table, own)
         return Frame, (self.X, table, rows, self.weights, self.labels, self.features)
+
+
+def _rescaled(weights: Array | None) -> Array | None:
+    """To a mean of 1 among these rows, so that held-out rows cannot change a fit's penalty."""
+    if weights is None or not weights.any():
+        return weights
+    shares: Array = weights / weights.max()  # equal weights become exactly 1
+    shares /= shares.mean()
+    return shares
 
 
 def take_rows(X: Array, positions: Array | slice) -> Array:

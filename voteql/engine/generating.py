@@ -71,14 +71,14 @@ class _Member:
             weights = np.ones(len(frame)) if weights is None else weights
             predictor = self._refit(weights, salted(self._seed, salt), columns)
             return _Made(Leaf(predictor, self._node.member.gives, len(frame.labels)), seen)
-        frame = replace(frame, weights=weights if self.takes_weights else None)
         if columns is not None:
             features = tuple(frame.features[at] for at in columns)
             frame = replace(frame, X=frame.X[:, columns], features=features)
         if counts is not None:
             frame = frame.take(np.repeat(np.arange(len(frame)), counts))
         elif weights is not None and not weights.all():
-            frame = frame.take(np.flatnonzero(weights))
+            frame, weights = frame.take(np.flatnonzero(weights)), weights[weights != 0]
+        frame = replace(frame, weights=weights if self.takes_weights else None)
         model = self._fit_model(self._node.member, frame, salt)
         return _Made(model if columns is None else Piped((Columns(columns),), model), seen)
 

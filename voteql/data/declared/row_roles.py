@@ -29,7 +29,8 @@ def weights_of(table: Table, name: str, column: Column, notes: list[str]) -> NDA
             f"the sample weight `{name}` is zero in every row of {table.source}",
             "give some rows a weight above zero",
         )
-    return weights
+    shares: NDArray[Any] = weights / weights.max()  # so that no sum or square overflows
+    return shares
 
 
 def times_of(table: Table, name: str, column: Column, notes: list[str]) -> NDArray[Any]:
