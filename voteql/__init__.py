@@ -8,7 +8,7 @@ __version__ = "0.1.0"
 IMPORTED_AT = time.time()  # a source file changed since then may not be the code that is running
 
 if TYPE_CHECKING:
-    from voteql.api.combining import combine
+    from voteql.api.combine import combine
     from voteql.api.estimators import VoteQLClassifier, VoteQLRegressor
     from voteql.api.model import Model, fit, load
     from voteql.api.running import check, explain, run
@@ -23,7 +23,7 @@ __all__ = [
 
 # Imported on first use, so that `voteql --help` and a syntax error wait for no large library.
 _HOMES = {
-    "api.combining": ("combine",),
+    "api.combine": ("combine",),
     "api.estimators": ("VoteQLClassifier", "VoteQLRegressor"),
     "api.model": ("Model", "fit", "load"),
     "api.running": ("check", "explain", "run"),

@@ -56,7 +56,7 @@ class VoteQLError(ValueError):
         self.diagnostics = diagnostics
 
     def __str__(self) -> str:
-        from voteql.rendering import render_diagnostics
+        from voteql.escapes import render_diagnostics
 
         return render_diagnostics(self.diagnostics)
 

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from voteql.errors import mistake
+from voteql.escapes import printable
 from voteql.plan.combiners import options_of
 from voteql.plan.learners import PROBABILITY
 from voteql.plan.names import RAW, ROLES, look_up, suggestion
 from voteql.plugin.definitions import Definition
 from voteql.plugin.options import REQUIRED
 from voteql.registry import Entry, registry
-from voteql.rendering import printable
 
 _RAW_SUMMARY = "turns automatic scaling off for the model after it"
 

@@ -11,9 +11,9 @@ from voteql.engine.jobs import Job
 from voteql.engine.rows import Rows
 from voteql.engine.scheduling import Agenda, Engine
 from voteql.errors import counted
+from voteql.escapes import printable
 from voteql.plan import nodes
 from voteql.plan.nodes import Inner, Node
-from voteql.rendering import printable
 from voteql.report.terminal import heading
 
 

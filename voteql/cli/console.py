@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import click
 
 from voteql.errors import RunError, VoteQLError
-from voteql.rendering import printable
+from voteql.escapes import printable
 
 _BAR = 24
 _CLEAR_LINE = "\r\x1b[K"

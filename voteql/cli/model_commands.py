@@ -47,8 +47,8 @@ def fit(
     from voteql.api.problem import engine_for, read_problem
     from voteql.api.training import choose
     from voteql.engine.cluster import connected
+    from voteql.escapes import printable
     from voteql.files import check_outputs
-    from voteql.rendering import printable
     from voteql.report.terminal import heading
 
     check_outputs([output], paths)

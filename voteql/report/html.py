@@ -8,8 +8,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from voteql.escapes import printable
 from voteql.evaluation.findings import Findings
-from voteql.rendering import printable
 from voteql.report import sentences
 from voteql.report.advice import advice
 from voteql.report.numbers import Numbers, amount, percent

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len, chop_cells
 
-from voteql.rendering import printable
+from voteql.escapes import printable
 
 _GAP = "  "
 _NARROWEST_NAMES = 18
