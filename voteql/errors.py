@@ -1,10 +1,16 @@
-"""Mistakes as records, and the exceptions that carry them."""
+"""Mistakes as records, the exceptions that carry them, and their text."""
 
 from __future__ import annotations
 
 import difflib
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+
+from voteql.escapes import printable
+
+_CONTEXT = 100
+_LONGEST_QUOTE = 300
 
 
 @dataclass(frozen=True)
@@ -56,8 +62,6 @@ class VoteQLError(ValueError):
         self.diagnostics = diagnostics
 
     def __str__(self) -> str:
-        from voteql.escapes import render_diagnostics
-
         return render_diagnostics(self.diagnostics)
 
 
@@ -88,3 +92,45 @@ def listing(names: Iterable[object], most: int = 12) -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def render_diagnostics(diagnostics: Iterable[Diagnostic]) -> str:
+    return "\n\n".join(map(_render, diagnostics))
+
+
+def _render(diagnostic: Diagnostic) -> str:
+    lines = [f"error: {_shortened(diagnostic.message)}"]
+    if diagnostic.span:
+        lines += _excerpt(diagnostic.span)
+    if diagnostic.help:
+        lines.append(f"help: {_shortened(diagnostic.help)}")
+    return "\n".join(lines)
+
+
+def _shortened(sentence: str) -> str:
+    pieces = sentence.split("`")
+    pieces[1::2] = [q[:_CONTEXT] + "…" if len(q) > _LONGEST_QUOTE else q for q in pieces[1::2]]
+    return printable("`".join(pieces))
+
+
+def _excerpt(span: Span) -> list[str]:
+    start = span.column - 1
+    line = span.source.text[span.start - start :].partition("\n")[0].rstrip("\r").replace("\t", " ")
+    end = start + min(span.end - span.start, _CONTEXT)
+    before = printable(line[max(0, start - _CONTEXT) : start])
+    marked = printable(line[start:end])
+    after = printable(line[end : end + _CONTEXT])
+    gutter = " " * len(str(span.line))
+    return [
+        f"{gutter}--> {printable(span.source.name)}:{span.line}:{span.column}",
+        f"{gutter} |",
+        f"{span.line} | {before}{marked}{after}",
+        f"{gutter} | {' ' * _width(before)}{'^' * max(1, _width(marked))}",
+    ]
+
+
+def _width(text: str) -> int:
+    return sum(
+        2 if unicodedata.east_asian_width(char) in "WF" else not unicodedata.combining(char)
+        for char in text
+    )

@@ -9,8 +9,7 @@ import pytest
 
 import voteql
 from tests.language.fuzzing import small_table
-from voteql.errors import Diagnostic, Source, Span
-from voteql.escapes import render_diagnostics
+from voteql.errors import Diagnostic, Source, Span, render_diagnostics
 
 FILES = sorted(Path(__file__).with_name("messages").glob("*.txt"))
 CASE, ANSWER = "=== spec\n", "--- gives\n"
