@@ -31,9 +31,14 @@ class Spellings:
             index: dict[str, int] = {}
             codes = [index.setdefault(cell or "", len(index)) for cell in text.to_list()]
             return cls(list(index), np.array(codes, dtype=np.intp))
+        # No `fill_null`: it needs Polars' threads, which a forked process lacks.
         kind = categorical_type()
-        coded = text.fill_null("").cast(kind)
-        return cls.of_codes(coded.to_physical().to_numpy(), kind)
+        coded = text.cast(kind)
+        codes = coded.to_physical().to_numpy()
+        if text.has_nulls():
+            blank = pl.Series([""]).cast(kind)
+            codes = np.nan_to_num(codes, nan=blank.to_physical()[0]).astype(np.uint32)
+        return cls.of_codes(codes, kind)
 
     @classmethod
     def of_codes(cls, codes: NDArray[Any], kind: pl.Categorical) -> Spellings:
@@ -62,12 +67,18 @@ def categorical_type() -> pl.Categorical:
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """One column. Its text is made on demand, since numbers and codes seldom need it."""
+    """One column. Its text is made on demand, since numbers and codes seldom need it.
+
+    A date's value is in seconds since 1970, and a duration's, or a time of day's, in seconds.
+    A column that mixes types is text, with its dates and times spelt as in ISO 8601.
+    """
 
     load_text: Callable[[], pl.Series]
-    stored_as: Literal["text", "number", "date", "category"] = "text"
-    values: NDArray[Any] | None = None  # float64, where the source had numbers, dates or booleans
+    stored_as: Literal["text", "number", "date", "duration", "category"] = "text"
+    values: NDArray[Any] | None = None  # float64, unless the source had text or a mixture
     coded: Spellings | None = None  # where the source found the distinct texts
+    stored_numbers: NDArray[Any] | None = None  # of a mixture: NaN where a cell is not a number
+    exact_text: bool = False  # a typed source chose text, so `250.10` is not `250.1`
 
     @classmethod
     def of_text(cls, text: pl.Series) -> Cells:
@@ -97,10 +108,13 @@ class Cells:
         return [cell or "" for cell in self.text.gather_every(len(self.text) // size | 1).to_list()]
 
     def take(self, rows: NDArray[Any]) -> Cells:
-        if self.coded:
-            return replace(Cells.of_spellings(self.coded.take(rows)), stored_as=self.stored_as)
         values = None if self.values is None else self.values[rows]
-        return Cells(lambda: self.text.gather(rows), self.stored_as, values)
+        numbers = None if self.stored_numbers is None else self.stored_numbers[rows]
+        if self.coded:
+            taken = Cells.of_spellings(self.coded.take(rows))
+        else:
+            taken = Cells(lambda: self.text.gather(rows))
+        return Cells(taken.load_text, self.stored_as, values, taken.coded, numbers, self.exact_text)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +126,7 @@ class Table:
     notes: tuple[str, ...] = ()
     origin: Literal["file", "frame", "array", "numeric array"] = "file"
     separator: str | None = None
+    index_names: tuple[str, ...] = ()  # columns that label the rows, and so are no features
     first_batch: Table | None = field(default=None, repr=False)
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
