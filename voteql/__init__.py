@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from voteql.api.combine import combine
     from voteql.api.estimators import VoteQLClassifier, VoteQLRegressor
     from voteql.api.model import Model, fit, load
-    from voteql.api.running import check, explain, run
-    from voteql.core.votes import Decision
+    from voteql.api.run import check, explain, run
+    from voteql.core.decision import Decision
     from voteql.errors import RunError, VoteQLError
     from voteql.report.results import Results
 
@@ -26,8 +26,8 @@ _HOMES = {
     "api.combine": ("combine",),
     "api.estimators": ("VoteQLClassifier", "VoteQLRegressor"),
     "api.model": ("Model", "fit", "load"),
-    "api.running": ("check", "explain", "run"),
-    "core.votes": ("Decision",),
+    "api.run": ("check", "explain", "run"),
+    "core.decision": ("Decision",),
     "errors": ("RunError", "VoteQLError"),
     "report.results": ("Results",),
 }

@@ -8,7 +8,7 @@ from voteql.data.leaks import leak_notes
 from voteql.data.reading import read_table
 from voteql.data.starter import starter_spec
 from voteql.errors import Source
-from voteql.language.parsing import parse
+from voteql.language.parser import parse
 
 RANDOM = np.random.default_rng(0)
 LABELS = np.sort(RANDOM.integers(2, size=300))

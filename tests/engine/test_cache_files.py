@@ -8,9 +8,9 @@ import pytest
 
 import voteql
 from tests.engine.running import answers, finish, fits, run, start, summary, table, until
-from voteql.core.votes import Decision
+from voteql.core.decision import Decision
 from voteql.engine.cache import Cache, Damaged
-from voteql.engine.performing import Done
+from voteql.engine.calls import Done
 
 SPEC = "soft(spy[1], spy[2], spy[3])"
 COMMAND = "run", "-e", SPEC, "table.csv", "--json"

@@ -23,8 +23,8 @@ from tests.engine.running import (
     untidy_table,
     until,
 )
-from voteql.api.problem import engine_for, read_problem
-from voteql.api.running import evaluate
+from voteql.api.inputs import engine_for, read_problem
+from voteql.api.run import evaluate
 from voteql.engine import cluster as module
 from voteql.engine.provenance import versions
 from voteql.registry import registry, using

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from voteql.core.decision import Decision
 from voteql.core.metrics import Truth, measure
-from voteql.core.votes import Decision
 from voteql.data.dataset import Dataset
 from voteql.data.schema import Column, Schema
 from voteql.evaluation.record import Evaluation, Fold, Outcome

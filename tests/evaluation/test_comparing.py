@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 from tests.evaluation.made_up import Run, guesses
+from voteql.core.decision import Decision
 from voteql.core.metrics import METRICS, Truth, measure
-from voteql.core.votes import Decision
 from voteql.evaluation.findings import Findings
 from voteql.evaluation.influence import influences
 from voteql.evaluation.student import t_quantile

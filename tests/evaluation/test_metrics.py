@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
+from voteql.core.decision import Decision
 from voteql.core.metrics import METRICS, Truth, measure
-from voteql.core.votes import Decision
 
 
 def classified(n_classes, weighted, seed=0):

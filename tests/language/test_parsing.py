@@ -5,7 +5,7 @@ import pytest
 
 from voteql.errors import Source, VoteQLError
 from voteql.language import syntax
-from voteql.language.parsing import one_line, parse, read_spec
+from voteql.language.parser import one_line, parse, read_spec
 
 
 def shown(part):

@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tests.learners.fitting import fit, scores, specialised, table
-from voteql.archive import read_archive, write_archive
 from voteql.builtin.learners import voteql_formats, voteql_learners
+from voteql.modelfile import read_archive, write_archive
 from voteql.plugin import OptionError
 from voteql.threads import Budget, Cancelled, working
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 import voteql
-from tests.archive.mutations import mutate
+from tests.modelfile.mutations import mutate
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "format1"
 

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 import voteql
 from tests.model.tables import SETTINGS, customers
 from voteql.cli import main
-from voteql.model import output
+from voteql.report import predictions as output
 
 TRAINING, NEW = customers(60, seed=0), customers(40, seed=1)
 

@@ -11,7 +11,7 @@ from voteql import VoteQLError
 from voteql.builtin.learners.layers import Layers
 from voteql.builtin.steps import encode
 from voteql.fitted.formats import FORMATS
-from voteql.model import saving
+from voteql.modelfile import contents
 from voteql.plugin import Format, Learner, Option, Rule, hookimpl, options, weighted_sum
 from voteql.registry import using
 
@@ -128,9 +128,9 @@ def test_a_changed_prediction_is_caught_but_not_a_last_digit(model, path, monkey
 
 def test_a_changed_prediction_names_the_libraries_that_changed(path, monkeypatch):
     fit("lr").save(path)
-    then = saving.versions()
-    monkeypatch.setattr(saving, "versions", lambda: then | {"numpy": "99"})
     monkeypatch.setattr(encode, "_DAY", 86_000)
+    then = contents.versions()
+    monkeypatch.setattr(contents, "versions", lambda: then | {"numpy": "99"})
     with pytest.raises(VoteQLError, match=rf"go back to numpy {then['numpy']} \(now 99\)"):
         voteql.load(path)
 

@@ -1,5 +1,5 @@
 from tests.language.fuzzing import small_table
-from voteql.api.problem import read_problem
+from voteql.api.inputs import read_problem
 
 
 def plan(text):

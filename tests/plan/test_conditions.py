@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from voteql.api.problem import read_problem
+from voteql.api.inputs import read_problem
 
 ROWS = list(
     itertools.product([-1.5, 0, 2, None], ["a", "b c", None], ["2024-01-05", "2024-03-20", None])

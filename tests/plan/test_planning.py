@@ -2,9 +2,9 @@ import pytest
 
 import voteql
 from tests.plan.planned import model, plan
-from voteql.api.catalogue import describe, overview
 from voteql.plugin import Recipe, estimator_learner, hookimpl
 from voteql.registry import using
+from voteql.report.reference import describe, overview
 
 # Within a row, every spelling is a different model.
 DIFFERENT = [

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from voteql import limits
-from voteql.core.deciding import Ties
+from voteql.core.decision import Decision
 from voteql.core.draws import draws
-from voteql.core.votes import Array, Decision, Votes
+from voteql.core.votes import Array, Votes
+from voteql.core.winners import Ties
 from voteql.errors import did_you_mean, listing, mistake
 from voteql.fitted.voting import Vote
 from voteql.plugin.definitions import Rule

@@ -16,17 +16,18 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from voteql.api.examples import Examples, problem_from
+from voteql.api.fit import choose, train
+from voteql.api.fit_arguments import Examples, problem_from
+from voteql.api.inputs import SpecLike, engine_for, parsed
 from voteql.api.model import UNSET, Model
-from voteql.api.problem import SpecLike, engine_for, parsed
-from voteql.api.training import choose, train
-from voteql.core.votes import Array, Decision, Gives, Task
+from voteql.core.decision import Decision
+from voteql.core.votes import Array, Gives, Task
 from voteql.data.schema import Column, Schema
 from voteql.errors import VoteQLError, mistake
 from voteql.files import StrPath
-from voteql.model.trained import PROPORTIONS
-from voteql.plan.planning import Draft, draft
+from voteql.plan.draft import Draft, draft
 from voteql.registry import Registry, registry
+from voteql.trained import PROPORTIONS
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]

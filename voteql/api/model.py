@@ -9,18 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from voteql.api.problem import Problem, SpecLike, engine_for, read_problem
-from voteql.api.training import choose, train
+from voteql.api.fit import choose, train
+from voteql.api.inputs import SpecLike, engine_for, read_problem
 from voteql.core.aggregation import TOLERANCE
-from voteql.core.votes import Array, Decision
+from voteql.core.decision import Decision
+from voteql.core.votes import Array
 from voteql.data.arrays import encode_array
 from voteql.data.dataset import Dataset
 from voteql.data.schema import find_name
-from voteql.engine.scheduling import Engine
+from voteql.engine.scheduler import Engine
 from voteql.errors import counted, mistake
 from voteql.files import StrPath
-from voteql.model.trained import FEW_ROWS, Trained
 from voteql.plan.nodes import Node
+from voteql.plan.problem import Problem
+from voteql.trained import FEW_ROWS, Trained
 
 
 class _Unset:
@@ -96,7 +98,7 @@ class Model:
 
     def save(self, path: StrPath) -> None:
         """Write a model file, whole or not at all."""
-        from voteql.model.saving import write_model
+        from voteql.modelfile.contents import write_model
 
         write_model(self.trained, path)
 
@@ -202,6 +204,6 @@ def _cells(data: Any, column: str, rows: Array) -> list[Any]:
 
 def load(path: StrPath, *, jobs: int | None = None) -> Model:
     """Open a model file from `voteql fit`, `Model.save` or an estimator's `save`."""
-    from voteql.model.saving import read_model
+    from voteql.modelfile.contents import read_model
 
     return Model(read_model(path), jobs=jobs)

@@ -50,7 +50,7 @@ class Inputs:
 
 
 def read_inputs(paths: tuple[str, ...], text: str | None, needs_table: bool = True) -> Inputs:
-    from voteql.language.parsing import parse, read_spec
+    from voteql.language.parser import parse, read_spec
 
     tables = paths if text is not None else paths[1:]
     if text is None and not paths:

@@ -43,9 +43,9 @@ def fit(
         raise click.UsageError("-o needs the name of a file, such as model.vqm")
     inputs = read_inputs(paths, text)
 
+    from voteql.api.fit import choose
+    from voteql.api.inputs import engine_for, read_problem
     from voteql.api.model import fit_problem
-    from voteql.api.problem import engine_for, read_problem
-    from voteql.api.training import choose
     from voteql.engine.cluster import connected
     from voteql.escapes import printable
     from voteql.files import check_outputs
@@ -82,11 +82,11 @@ def predict(
     jobs: int | None,
 ) -> None:
     """Predict each row of a table with a saved model."""
-    from voteql.api.problem import engine_for
+    from voteql.api.inputs import engine_for
     from voteql.data.reading import read_batches
     from voteql.files import check_outputs, replacing
-    from voteql.model.output import write_predictions
-    from voteql.model.saving import read_model
+    from voteql.modelfile.contents import read_model
+    from voteql.report.predictions import write_predictions
 
     output = None if output == "-" else output
     check_outputs([output], [model, data])

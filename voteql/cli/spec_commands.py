@@ -8,6 +8,7 @@ from contextlib import nullcontext
 
 import click
 
+import voteql
 from voteql.cli.arguments import (
     PATH,
     dask_option,
@@ -51,8 +52,8 @@ def run(
     """Evaluate a spec's ensembles and their members on a table."""
     inputs = read_inputs(paths, text)
 
-    from voteql.api.problem import engine_for, read_problem
-    from voteql.api.running import evaluate, read_test
+    from voteql.api.inputs import engine_for, read_problem
+    from voteql.api.run import evaluate, read_test
     from voteql.engine.cluster import connected
     from voteql.files import check_outputs
     from voteql.report.results import plot_format
@@ -94,16 +95,16 @@ def check(
     """Find every mistake, with no fitting."""
     inputs = read_inputs(paths, text, needs_table=False)
 
-    from voteql.api import running
-    from voteql.api.problem import read_problem
+    from voteql.api.inputs import read_problem
+    from voteql.api.run import check_problem
 
     if inputs.data is None:
-        print_notes(running.check(inputs.spec))
+        print_notes(voteql.check(inputs.spec))
     else:
         from voteql.report.terminal import heading
 
         problem = read_problem(inputs.spec, inputs.data, target, sheet, encoding)
-        notes = running.check_problem(problem)
+        notes = check_problem(problem)
         click.echo(heading(problem.schema, problem.source, len(problem.table)))
         print_notes(notes)
     click.echo("No mistakes found.")
@@ -123,10 +124,8 @@ def explain(
     """Print the plan: preparation, splits, shared work and fits."""
     inputs = read_inputs(paths, text)
 
-    from voteql.api import running
-
     click.echo(
-        running.explain(
+        voteql.explain(
             inputs.spec,
             inputs.data,
             target=target,

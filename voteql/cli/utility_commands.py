@@ -25,7 +25,7 @@ def init(data: str, target: str | None, sheet: str | None, encoding: str | None)
 @click.argument("name", required=False)
 def list_names(name: str | None) -> None:
     """List the learners, steps and combiners, or one name's options."""
-    from voteql.api.catalogue import describe, overview
+    from voteql.report.reference import describe, overview
 
     click.echo(overview() if name is None else describe(name))
 

@@ -10,7 +10,8 @@ from typing import Literal
 
 import numpy as np
 
-from voteql.core.votes import Array, Decision
+from voteql.core.decision import Decision
+from voteql.core.votes import Array
 
 _SMALLEST_PROBABILITY = float(np.finfo(float).eps)
 

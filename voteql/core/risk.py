@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from voteql.core.deciding import confident
 from voteql.core.votes import Array
+from voteql.core.winners import confident
 
 DOUBT = 0.1  # the promise holds with 90% confidence
 # Fixed before any data is seen, from the strictest down.

@@ -9,8 +9,9 @@ from typing import Literal
 import numpy as np
 
 from voteql.core.aggregation import normalised, weighted_sum
-from voteql.core.deciding import Draw, Ties, has_quorum, pick_winners
-from voteql.core.votes import Array, Decision, Votes
+from voteql.core.decision import Decision
+from voteql.core.votes import Array, Votes
+from voteql.core.winners import Draw, Ties, has_quorum, pick_winners
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from voteql.core.deciding import reject_below
-from voteql.core.votes import Decision, Gives
+from voteql.core.decision import Decision
+from voteql.core.votes import Gives
+from voteql.core.winners import reject_below
 from voteql.engine.fitting import transformers_of
 from voteql.fitted import ensembles
 from voteql.fitted.leaves import Fitted

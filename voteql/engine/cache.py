@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 import platformdirs
 
-from voteql.core.votes import Decision
-from voteql.engine.performing import Done
+from voteql.core.decision import Decision
+from voteql.engine.calls import Done
 from voteql.errors import RunError, mistake
 
 DEFAULT_MEGABYTES = 2_000

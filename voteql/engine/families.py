@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from voteql.core.votes import Decision
+from voteql.core.decision import Decision
 from voteql.data.frame import Frame
+from voteql.engine.calls import note
 from voteql.engine.fitting import fit_learner
 from voteql.engine.generating import FitModel, grow
-from voteql.engine.performing import note
 from voteql.fitted.committees import Generated
 from voteql.fitted.leaves import Fitted, Leaf
 from voteql.fitted.voting import Vote

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from voteql.data.frame import Frame
-from voteql.data.splitting import Splitter
+from voteql.data.splits import Splitter
 from voteql.fitted.leaves import Fitted, Leaf, Piped
 from voteql.plan.nodes import Learner, Use
 from voteql.plugin.training import Feature, Training

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from voteql.core.aggregation import weighted_sum
-from voteql.core.votes import Array, Decision
+from voteql.core.decision import Decision
+from voteql.core.votes import Array
 from voteql.data.frame import Frame
 from voteql.digests import salted
 from voteql.engine.fitting import training_of

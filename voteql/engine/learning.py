@@ -8,13 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from voteql.core.decision import Decision
 from voteql.core.metrics import METRICS, Truth
 from voteql.core.risk import safe_threshold
 from voteql.core.tally import join_votes
-from voteql.core.votes import Array, Decision, Gives
+from voteql.core.votes import Array, Gives
 from voteql.data.frame import Frame
-from voteql.data.splitting import Splitter
-from voteql.engine.performing import note
+from voteql.data.splits import Splitter
+from voteql.engine.calls import note
 from voteql.fitted.leaves import highest
 from voteql.fitted.voting import Vote, as_votes
 from voteql.plan.nodes import Learning

@@ -10,7 +10,7 @@ from voteql.engine import assembling, families, fitting
 from voteql.engine.jobs import Graph, Job
 from voteql.engine.planner import Planner
 from voteql.engine.rows import Rows, rows_of
-from voteql.engine.scheduling import run_inline
+from voteql.engine.scheduler import run_inline
 from voteql.fitted import ensembles
 from voteql.fitted.leaves import ColumnVoter, Fitted
 from voteql.fitted.voting import Vote

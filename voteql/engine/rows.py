@@ -9,7 +9,7 @@ import numpy as np
 from voteql.core.votes import Array
 from voteql.data.dataset import Dataset
 from voteql.data.frame import Frame
-from voteql.data.splitting import Splitter, splits_of
+from voteql.data.splits import Splitter, splits_of
 from voteql.engine.jobs import Graph, Job
 from voteql.errors import counted, mistake
 from voteql.plan.nodes import DEFAULT_FOLDS, Inner, Node

@@ -18,7 +18,7 @@ from distributed import SchedulerPlugin, WorkerPlugin, get_worker
 from voteql.core.votes import Array
 from voteql.data.dataset import Dataset
 from voteql.data.frame import Frame, take_rows
-from voteql.engine.performing import Done, route_warnings
+from voteql.engine.calls import Done, route_warnings
 from voteql.engine.provenance import own_digest, plugin_entry, source_digest, versions
 from voteql.errors import mistake
 from voteql.registry import registry

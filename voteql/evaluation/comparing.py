@@ -9,8 +9,9 @@ from typing import Literal
 
 import numpy as np
 
+from voteql.core.decision import Decision
 from voteql.core.metrics import METRICS, measure
-from voteql.core.votes import Array, Decision
+from voteql.core.votes import Array
 from voteql.evaluation.evidence import Evidence, coverage
 from voteql.evaluation.influence import influences
 from voteql.evaluation.leaderboard import direction, summarise

@@ -7,8 +7,9 @@ from functools import cached_property, reduce
 
 import numpy as np
 
+from voteql.core.decision import Decision
 from voteql.core.metrics import Truth
-from voteql.core.votes import Array, Decision
+from voteql.core.votes import Array
 from voteql.evaluation.record import Evaluation, Outcome
 
 

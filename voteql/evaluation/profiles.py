@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voteql.core.decision import Decision
 from voteql.core.metrics import Truth, hits, measure
-from voteql.core.votes import Array, Decision
+from voteql.core.votes import Array
 from voteql.evaluation.evidence import Evidence
 from voteql.evaluation.record import Outcome
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from voteql.core.votes import Array, Decision, Gives
+from voteql.core.decision import Decision
+from voteql.core.votes import Array, Gives
 from voteql.data.dataset import Dataset
 from voteql.data.schema import Schema
 

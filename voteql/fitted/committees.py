@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from voteql.core.votes import Array, Decision
+from voteql.core.decision import Decision
+from voteql.core.votes import Array
 from voteql.data.frame import Frame
 from voteql.fitted.leaves import Fitted
 from voteql.fitted.voting import Vote

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from voteql.core.aggregation import one_hot
-from voteql.core.deciding import reject_below
-from voteql.core.votes import Array, Decision, Gives
+from voteql.core.decision import Decision
+from voteql.core.votes import Array, Gives
+from voteql.core.winners import reject_below
 from voteql.data.frame import Frame
 from voteql.fitted.leaves import Fitted, highest, shares_of, through
 from voteql.fitted.voting import Vote

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from voteql import limits
-from voteql.archive.bounds import require
 from voteql.fitted.committees import Generated
 from voteql.fitted.ensembles import Averaged, Rejecting, Routed, Stacked, Voted, WithFallback
 from voteql.fitted.leaves import Columns, ColumnVoter, Leaf, Piped
 from voteql.fitted.voting import Vote
+from voteql.modelfile.bounds import require
 from voteql.plan.combiners import combiner_use
 from voteql.plan.conditions import Condition
 from voteql.plugin.definitions import Generator, Router, Rule, Stacker, TrainedRule

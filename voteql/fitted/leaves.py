@@ -9,7 +9,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from voteql.core.aggregation import one_hot
-from voteql.core.votes import Array, Decision, Gives
+from voteql.core.decision import Decision
+from voteql.core.votes import Array, Gives
 from voteql.data.frame import Frame
 
 

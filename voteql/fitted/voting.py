@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from voteql.core.aggregation import one_hot
-from voteql.core.deciding import Draw, Ties, pick_winners
+from voteql.core.decision import Decision
 from voteql.core.draws import draws
 from voteql.core.tally import Arithmetic, Tally
-from voteql.core.votes import Array, Decision, Gives, Votes
+from voteql.core.votes import Array, Gives, Votes
+from voteql.core.winners import Draw, Ties, pick_winners
 from voteql.data.frame import Frame
 from voteql.plan.nodes import Reading
 from voteql.plugin.definitions import Generator, TrainedRule

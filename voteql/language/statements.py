@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from voteql.language.building import Word
+from voteql.language.builder import Word
 
 CLOSING = {"(": ")", "[": "]", "{": "}"}
 CLOSERS = tuple(CLOSING.values())

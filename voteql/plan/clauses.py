@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, get_args
 
-from voteql.core.deciding import Ties
+from voteql.core.winners import Ties
 from voteql.errors import Span, VoteQLError, counted, mistake
 from voteql.language import syntax
+from voteql.mistakes import Mistakes
 from voteql.plan import combiners, nodes
-from voteql.plan.binding import LEARNING, Bound, Signature, check_sweep, literal
 from voteql.plan.members import refuse_rejecting, require_output
-from voteql.plan.mistakes import Mistakes
 from voteql.plan.names import installed
 from voteql.plan.nodes import Inner, Node
 from voteql.plan.preparation import Supply
 from voteql.plan.scope import Context, Scope, Variant
 from voteql.plan.settings import check_word
+from voteql.plan.signature import LEARNING, Bound, Signature, check_sweep, literal
 from voteql.plugin import definitions, options
 from voteql.registry import registry
 

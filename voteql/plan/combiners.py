@@ -12,9 +12,9 @@ from voteql.core.metrics import METRICS
 from voteql.core.votes import Gives
 from voteql.errors import Span, did_you_mean, listing, mistake
 from voteql.language import syntax
-from voteql.language.parsing import one_line
+from voteql.language.parser import one_line
+from voteql.mistakes import Mistakes
 from voteql.plan import nodes
-from voteql.plan.binding import Bound, Signature, check_sweep
 from voteql.plan.conditions import Condition, compile_branches
 from voteql.plan.members import (
     check_each,
@@ -26,11 +26,11 @@ from voteql.plan.members import (
     refuse_unfitted,
     require_output,
 )
-from voteql.plan.mistakes import Mistakes
 from voteql.plan.names import installed
 from voteql.plan.nodes import Inner, Learning, Node, Reading, Use
 from voteql.plan.preparation import Supply, by_default
 from voteql.plan.scope import Context, Scope, Variant, blaming
+from voteql.plan.signature import Bound, Signature, check_sweep
 from voteql.plugin import definitions, options
 from voteql.registry import registry
 

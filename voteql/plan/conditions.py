@@ -13,10 +13,10 @@ from voteql.data.cells.dates import parse_date
 from voteql.data.cells.labels import find_label
 from voteql.data.schema import Column, Schema, find_name
 from voteql.errors import did_you_mean, listing, mistake
-from voteql.language.parsing import too_deep
+from voteql.language.parser import too_deep
 from voteql.language.syntax import Branch, Test, Value
-from voteql.plan.binding import literal
-from voteql.plan.mistakes import Mistakes
+from voteql.mistakes import Mistakes
+from voteql.plan.signature import literal
 
 _DATE = 'a date in quotes, like "2024-01-31"'
 _COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}

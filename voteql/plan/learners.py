@@ -10,13 +10,13 @@ from voteql.core.votes import Task
 from voteql.data.schema import Schema, find_name
 from voteql.errors import Source, Span, VoteQLError
 from voteql.language import syntax
-from voteql.language.parsing import parse
+from voteql.language.parser import parse
+from voteql.mistakes import Mistakes
 from voteql.plan import combiners, nodes
-from voteql.plan.binding import Bound, Signature
-from voteql.plan.mistakes import Mistakes
 from voteql.plan.nodes import Node, Use
 from voteql.plan.preparation import Supply
 from voteql.plan.scope import Context, Scope, Variant, blaming
+from voteql.plan.signature import Bound, Signature
 from voteql.plugin import definitions, options
 
 PROBABILITY = options.Option(

@@ -8,9 +8,9 @@ from typing import Any
 from voteql.core.votes import Gives
 from voteql.errors import mistake
 from voteql.language import syntax
-from voteql.language.parsing import one_line
+from voteql.language.parser import one_line
+from voteql.mistakes import Mistakes
 from voteql.plan import nodes
-from voteql.plan.mistakes import Mistakes
 from voteql.plan.nodes import Node, Reading
 from voteql.plan.scope import Context
 from voteql.plugin import definitions, options

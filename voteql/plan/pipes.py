@@ -7,14 +7,14 @@ from dataclasses import replace
 from voteql import limits
 from voteql.errors import mistake
 from voteql.language import syntax
-from voteql.language.parsing import too_deep
-from voteql.plan.binding import Pick, Signature, check_sweep, spliced
+from voteql.language.parser import too_deep
+from voteql.mistakes import Mistakes
 from voteql.plan.learners import bind, use_of
-from voteql.plan.mistakes import Mistakes
 from voteql.plan.names import RAW
 from voteql.plan.nodes import Node, Stack
 from voteql.plan.preparation import Supply
 from voteql.plan.scope import Scope, Variant
+from voteql.plan.signature import Pick, Signature, check_sweep, spliced
 
 
 def resolve_pipe(scope: Scope, pipe: syntax.Pipe, supply: Supply) -> list[Variant]:

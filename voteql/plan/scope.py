@@ -12,9 +12,9 @@ from voteql.core.votes import Task
 from voteql.data.schema import Schema
 from voteql.errors import Diagnostic, OverLimit, Span, VoteQLError, mistake
 from voteql.language import syntax
-from voteql.plan.binding import Bound, Pick
 from voteql.plan.nodes import Node
 from voteql.plan.preparation import Supply
+from voteql.plan.signature import Bound, Pick
 from voteql.plugin.definitions import Shape
 from voteql.plugin.options import OptionError
 

@@ -9,11 +9,11 @@ from typing import Any
 from voteql import limits
 from voteql.core.metrics import METRICS
 from voteql.data.roles import Mention, Roles
-from voteql.data.splitting import Scheme
+from voteql.data.splits import Scheme
 from voteql.errors import Span, did_you_mean, listing, mistake
 from voteql.language.syntax import Setting, Value
-from voteql.plan.binding import Signature, literal
-from voteql.plan.mistakes import Mistakes
+from voteql.mistakes import Mistakes
+from voteql.plan.signature import Signature, literal
 from voteql.plugin import options
 from voteql.plugin.options import Option
 

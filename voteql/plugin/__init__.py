@@ -12,7 +12,8 @@ from voteql.core.aggregation import (
     weighted_median,
     weighted_sum,
 )
-from voteql.core.votes import Array, Decision, Gives, Task, Votes
+from voteql.core.decision import Decision
+from voteql.core.votes import Array, Gives, Task, Votes
 from voteql.plugin import options
 from voteql.plugin.definitions import (
     BOTH_TASKS,
@@ -32,8 +33,7 @@ from voteql.plugin.definitions import (
     TrainedRule,
     Voter,
 )
-from voteql.plugin.estimators import FittedEstimator, estimator_learner, refuse_other_task
-from voteql.plugin.fitting import fit_estimator, row_weights, validation_split
+from voteql.plugin.estimator_fit import fit_estimator, row_weights, validation_split
 from voteql.plugin.formats import Format
 from voteql.plugin.hooks import hookimpl
 from voteql.plugin.options import Option, OptionError
@@ -50,6 +50,7 @@ from voteql.plugin.training import (
     Refit,
     Training,
 )
+from voteql.plugin.wrapper import FittedEstimator, estimator_learner, refuse_other_task
 from voteql.threads import check_cancelled, parallel_map, spare_threads
 
 __all__ = [

@@ -8,7 +8,8 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from voteql.core.votes import Array, Decision, Gives, Task, Votes
+from voteql.core.decision import Decision
+from voteql.core.votes import Array, Gives, Task, Votes
 
 
 class Feature(NamedTuple):

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import voteql
-from voteql.core.votes import Decision
+from voteql.core.decision import Decision
 from voteql.plan import nodes
 from voteql.testing.trials import Trial, alike, require, unwritten
 

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from voteql.api.problem import read_problem
-from voteql.core.votes import Array, Decision
+from voteql.api.inputs import read_problem
+from voteql.core.decision import Decision
+from voteql.core.votes import Array
 from voteql.data.frame import Frame
+from voteql.engine.calls import warnings_as_notes
 from voteql.engine.modelling import fit_model
-from voteql.engine.performing import warnings_as_notes
 from voteql.fitted.leaves import Fitted
 from voteql.plan.nodes import Node
 from voteql.plugin import definitions

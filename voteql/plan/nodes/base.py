@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from voteql.core.deciding import Ties
 from voteql.core.votes import Gives
+from voteql.core.winners import Ties
 from voteql.digests import digest, spelt_by_fields
 from voteql.errors import Span
 from voteql.language import syntax

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from voteql.core.deciding import Ties
+from voteql.core.winners import Ties
 from voteql.plan.conditions import Condition
 from voteql.plan.nodes.base import Inner, Node, Reading, Use, fits_times, rule_rejects
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-from voteql.core.deciding import Ties
+from voteql.core.winners import Ties
 from voteql.plan.nodes.base import Node, Reading, Use, rule_rejects
 
 

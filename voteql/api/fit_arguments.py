@@ -1,0 +1,78 @@
+"""A problem from scikit-learn's arguments: `X`, with the target, weights and groups beside it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from voteql.api.inputs import problem_of
+from voteql.core.votes import Array
+from voteql.data.declared.mentions import resolve
+from voteql.data.declared.target import check_classes, choose_positive
+from voteql.data.declared.voters import voter_column
+from voteql.data.encoding import encode
+from voteql.data.inference import infer_schema
+from voteql.data.reading import Table, read_table
+from voteql.data.roles import Mention, Roles
+from voteql.data.schema import Schema, find_name
+from voteql.errors import mistake
+from voteql.plan.draft import Draft
+from voteql.plan.problem import Problem
+
+
+@dataclass(frozen=True)
+class Examples:
+    X: Any
+    y: Array  # indexes into `labels`, or values
+    labels: Array | None
+    weights: Array | None
+    groups: Array | None  # codes
+
+
+def problem_from(drafted: Draft, examples: Examples) -> Problem:
+    table = read_table(examples.X)
+    roles = _roles(drafted.settings.roles, table, examples)
+    if examples.weights is not None and not examples.weights.all():
+        table = table.take(np.flatnonzero(examples.weights))
+    schema = infer_schema(table, roles, labelled=False)
+    schema = _with_classes(schema, table, resolve(roles, table), examples)
+    rows = encode(table, schema, "train")
+    assert rows.row_numbers is not None
+    kept = rows.row_numbers - 1
+    rows = replace(rows, y=examples.y[kept])
+    if examples.weights is not None:
+        rows = replace(rows, weights=examples.weights[kept])
+    if examples.groups is not None:
+        rows = replace(rows, groups=examples.groups[kept])
+        roles = replace(roles, group=Mention("groups"))  # so that the plan honours them
+    return problem_of(drafted.with_roles(roles), schema, rows, table.source)
+
+
+def _roles(roles: Roles, table: Table, examples: Examples) -> Roles:
+    """The spec's roles, so that one spec serves both the command line and an estimator."""
+    for role, setting, argument, given in (
+        (roles.sample_weight, "sample_weight", "sample_weight", examples.weights),
+        (roles.group, "group", "groups", examples.groups),
+    ):
+        if role and given is not None:
+            message = f"the spec has `{setting} {role.text}`, and `fit` was given `{argument}` too"
+            raise mistake(message, "leave out one of them", role.span)
+    # Neither is needed here; but where `X` has them, neither may become a feature.
+    unused = [it for it in (roles.target, roles.folds) if it and find_name(it.text, table.names)]
+    return replace(roles, target=None, folds=None, drop=(*roles.drop, *unused))
+
+
+def _with_classes(schema: Schema, table: Table, roles: Roles, examples: Examples) -> Schema:
+    classes = () if examples.labels is None else tuple(map(str, examples.labels))
+    counts = Counter[str]()
+    if classes:
+        counts.update(dict(zip(classes, np.bincount(examples.y).tolist(), strict=True)))
+        check_classes(counts, "`y`", roles)
+    schema = replace(schema, classes=classes, positive=choose_positive(classes, counts, roles))
+    # How a voter is read depends on the classes.
+    notes = list(schema.notes)
+    voters = tuple(voter_column(table, it, schema, roles, notes) for it in roles.voters)
+    return replace(schema, voters=voters, notes=tuple(notes))

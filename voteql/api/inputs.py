@@ -1,0 +1,95 @@
+"""A spec and a table, checked against each other: where every command starts."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from voteql.data.dataset import Dataset
+from voteql.data.roles import Mention, Roles
+from voteql.data.schema import Schema
+from voteql.engine.cache import Cache
+from voteql.engine.scheduler import Engine, Progress
+from voteql.errors import Source, VoteQLError, mistake
+from voteql.language.parser import parse, read_spec
+from voteql.language.syntax import Spec
+from voteql.mistakes import Mistakes
+from voteql.plan.draft import Draft, draft
+from voteql.plan.problem import Problem
+from voteql.threads import available_cores
+
+SpecLike = str | os.PathLike[str] | Spec  # a str is the spec's text
+_NAMING_COLUMNS = ("target", "drop", "features", "categorical", "numeric", "id", "group", "time")
+
+
+def parsed(spec: SpecLike) -> Spec:
+    if isinstance(spec, Spec):
+        return spec
+    if isinstance(spec, os.PathLike):
+        return parse(read_spec(Path(spec)))
+    if not isinstance(spec, str):
+        raise TypeError(f"a spec is text or a pathlib.Path, not {type(spec).__name__}")
+    if spec.endswith(".vq") and "\n" not in spec and "#" not in spec:
+        raise mistake(f"`{spec}` looks like a file's name", "pass it as a `pathlib.Path`")
+    return parse(Source("<spec>", spec))
+
+
+def read_problem(
+    spec: SpecLike,
+    data: Any,
+    target: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Problem:
+    """The spec's mistakes and any missing columns are reported together."""
+    drafted = draft(parsed(spec))
+    if target is not None:
+        drafted = drafted.with_roles(replace(drafted.settings.roles, target=Mention(target)))
+    mistakes = Mistakes()
+    mistakes.found = dict.fromkeys(drafted.mistakes)
+    if not _names_columns(drafted.settings.roles):
+        mistakes.raise_any()
+
+    from voteql.data.inference import infer_schema
+    from voteql.data.reading import read_table
+
+    with mistakes.noted():
+        table = read_table(data, sheet=sheet, encoding=encoding)
+        schema = infer_schema(table, drafted.settings.roles)
+        if drafted.mistakes:
+            # The table settles the task, and shows the mistakes that depend on its columns.
+            drafted.plan(schema, len(table), schema.sample_weight is not None)
+    mistakes.raise_any()
+
+    from voteql.data.encoding import encode
+
+    return problem_of(drafted, schema, encode(table, schema, "train"), table.source)
+
+
+def problem_of(drafted: Draft, schema: Schema, table: Dataset, source: str) -> Problem:
+    if drafted.mistakes:
+        raise VoteQLError(*drafted.mistakes)
+    plan = drafted.plan(schema, len(table), table.weights is not None)
+    return Problem(plan, schema, table, source)
+
+
+def _names_columns(roles: Roles) -> bool:
+    others = roles.sample_weight, roles.folds, roles.conditions, roles.voters
+    return any(others) or any(getattr(roles, role) for role in _NAMING_COLUMNS)
+
+
+def engine_for(
+    jobs: int | None = None,
+    cache: bool | str | os.PathLike[str] = False,
+    client: Any = None,
+    progress: Progress | None = None,
+) -> Engine:
+    """`jobs` counts as in scikit-learn, but None means every available core."""
+    if jobs == 0:
+        raise mistake("the number of jobs cannot be 0", "give 1 or more, or leave it out")
+    if jobs is None or jobs < 0:
+        jobs = max(1, available_cores() + 1 + (jobs or -1))
+    store = None if cache is False else Cache(None if cache is True else Path(cache))
+    return Engine(jobs, store, client, progress)

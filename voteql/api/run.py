@@ -1,0 +1,113 @@
+"""`run`, `check` and `explain`."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from voteql.api.inputs import SpecLike, engine_for, parsed, read_problem
+from voteql.data.dataset import Dataset
+from voteql.engine.scheduler import Engine
+from voteql.errors import VoteQLError, mistake
+from voteql.plan.draft import draft
+from voteql.plan.problem import Problem
+
+if TYPE_CHECKING:
+    from voteql.report.results import Results
+
+_WORKBOOKS = (".xls", ".ods")
+
+
+def run(
+    spec: SpecLike,
+    data: Any,
+    *,
+    test: Any = None,
+    target: str | None = None,
+    jobs: int | None = None,
+    cache: bool | str | os.PathLike[str] = False,
+    client: Any = None,
+    importance: bool = False,
+    sheet: str | None = None,
+    test_sheet: str | None = None,
+    encoding: str | None = None,
+) -> Results:
+    """Evaluate a spec (its text, or a `pathlib.Path`) on a data frame or a file.
+
+    `test` is a table to score on, in place of cross-validation. `cache` is True for the command
+    line's cache, or a folder. `client` is a `dask.distributed.Client`.
+    """
+    problem = read_problem(spec, data, target, sheet, encoding)
+    tested = read_test(problem, test, sheet, test_sheet, encoding)
+    return evaluate(problem, engine_for(jobs, cache, client), tested, importance)
+
+
+def read_test(
+    problem: Problem, test: Any, sheet: str | None, test_sheet: str | None, encoding: str | None
+) -> Dataset | None:
+    from voteql.data.encoding import encode
+    from voteql.data.leaks import check_apart
+    from voteql.data.reading import read_table
+
+    if test is None:
+        if test_sheet is not None:
+            raise mistake("a test sheet is named, but no test table", "give its workbook too")
+        return None
+    # The training table's sheet is the default, but means nothing to a CSV file.
+    if isinstance(test, str | os.PathLike) and Path(test).suffix.lower().startswith(_WORKBOOKS):
+        test_sheet = test_sheet or sheet
+    tested = encode(read_table(test, sheet=test_sheet, encoding=encoding), problem.schema, "test")
+    check_apart(problem.table, tested, problem.schema)
+    return tested
+
+
+def evaluate(problem: Problem, engine: Engine, test: Dataset | None, importance: bool) -> Results:
+    from voteql.data.leaks import leak_notes
+    from voteql.evaluation.evaluator import Evaluator
+    from voteql.report.results import Results
+
+    evaluation = Evaluator(problem, engine, test, importance).evaluate()
+    leaks = leak_notes(problem.table, problem.schema)
+    return Results(replace(evaluation, notes=(*leaks, *evaluation.notes)))
+
+
+def check(
+    spec: SpecLike,
+    data: Any = None,
+    *,
+    target: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> tuple[str, ...]:
+    """Raise VoteQLError with every mistake that can be found without fitting; return any notes."""
+    if data is not None:
+        return check_problem(read_problem(spec, data, target, sheet, encoding))
+    drafted = draft(parsed(spec))
+    if drafted.mistakes:
+        raise VoteQLError(*drafted.mistakes)
+    return drafted.notes
+
+
+def check_problem(problem: Problem) -> tuple[str, ...]:
+    from voteql.data.leaks import leak_notes
+    from voteql.evaluation.evaluator import Evaluator
+
+    folds = Evaluator(problem, engine_for(), None).folds
+    return (*leak_notes(problem.table, problem.schema), *problem.notes, *folds.notes)
+
+
+def explain(
+    spec: SpecLike,
+    data: Any,
+    *,
+    target: str | None = None,
+    cache: bool | str | os.PathLike[str] = False,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> str:
+    """The plan as text: columns, preparation, splits, shared work and the number of fits."""
+    from voteql.report.explain import explanation
+
+    return explanation(read_problem(spec, data, target, sheet, encoding), engine_for(cache=cache))

@@ -1,0 +1,217 @@
+"""Running a graph: what the cache lacks, in an order that keeps little in memory."""
+
+from __future__ import annotations
+
+import heapq
+import importlib
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from voteql.engine.cache import Cache, Damaged
+from voteql.engine.calls import Call, Done, note, warnings_as_notes
+from voteql.engine.jobs import Graph, Job, in_order, needed
+from voteql.errors import mistake
+from voteql.threads import (
+    Budget,
+    check_cancelled,
+    limit_native_threads,
+    single_threaded_blas,
+    start_thread,
+    working,
+)
+
+Progress = Callable[[int, int], None]  # fits done, and fits to do
+_LOADING_LEAD = 24  # places in the order
+
+
+class Agenda:
+    """The jobs that must be run or loaded for `targets`."""
+
+    def __init__(self, graph: Graph, targets: Sequence[Job], cache: Cache | None) -> None:
+        self.inputs, self.targets, self.cache = graph.inputs, targets, cache
+        self.cached: set[Job] = set()
+
+        def known(job: Job) -> bool:
+            if job.stored and cache and job.key in cache:
+                self.cached.add(job)
+            return job in self.cached
+
+        self.consumers = needed(targets, known)
+        self.order = in_order(targets, self.consumers, self.cached.__contains__)
+        self.to_run = [job for job in self.order if job not in self.cached]
+        self.fits = [job for job in self.to_run if job.kind == "fit"]
+        for job in self.to_run:
+            for sizes, size in job.asks:
+                sizes.wanted.add(size)
+
+    @property
+    def modules(self) -> list[str]:
+        nodes = {job.node for job in self.to_run if job.node and job.kind == "fit"}
+        uses = (use for node in nodes for part in node.walk() for use in part.uses)
+        return sorted({module for use in uses for module in use.definition.modules})
+
+    def ready_made(self, job: Job) -> Done | None:
+        if job.key in self.inputs:
+            return Done(self.inputs[job.key])
+        return self.cache.load(job.key) if self.cache and job in self.cached else None
+
+    def keep(self, job: Job, done: Done) -> None:
+        if self.cache and job.stored and job not in self.cached:
+            self.cache.store(job.key, done)
+
+
+class _Run:
+    """Hands out jobs as they become ready, and frees each value after its last use."""
+
+    def __init__(self, agenda: Agenda) -> None:
+        self.agenda = agenda
+        self.done: dict[Job, Done] = {}
+        self.left = len(agenda.order)
+        self.fits: list[Job] = []
+        self._quick: set[Job] = set()
+        self._rank = {job: rank for rank, job in enumerate(agenda.order)}
+        self._waiting = {job: len(self._needs(job)) for job in agenda.order}
+        self._uses = {job: len(consumers) for job, consumers in agenda.consumers.items()}
+        for target in agenda.targets:
+            self._uses[target] += 1
+        self.ready = [rank for job, rank in self._rank.items() if not self._waiting[job]]
+
+    def _needs(self, job: Job) -> tuple[Job, ...]:
+        return () if job in self.agenda.cached else job.needs
+
+    def can_take(self) -> bool:
+        """Loading outruns adding, so threads may not load far ahead of a quick job in hand."""
+        if not self.ready or self.agenda.order[self.ready[0]] not in self.agenda.cached:
+            return bool(self.ready)
+        return all(self.ready[0] - self._rank[job] < _LOADING_LEAD for job in self._quick)
+
+    def take(self) -> Job:
+        job = self.agenda.order[heapq.heappop(self.ready)]
+        if job.kind == "light" or job in self.agenda.cached:
+            self._quick.add(job)
+        return job
+
+    def perform(self, job: Job) -> Done:
+        done = self.agenda.ready_made(job) or Call.of(job)(*(self.done[it] for it in job.needs))
+        self.agenda.keep(job, done)
+        return done
+
+    def finish(self, job: Job, done: Done) -> None:
+        self.done[job] = done
+        self.left -= 1
+        self._quick.discard(job)
+        self.fits += [job] * (job.kind == "fit" and job not in self.agenda.cached)
+        for need in self._needs(job):
+            self._uses[need] -= 1
+            if not self._uses[need]:
+                del self.done[need]
+        for consumer in self.agenda.consumers[job]:
+            self._waiting[consumer] -= 1
+            if not self._waiting[consumer]:
+                heapq.heappush(self.ready, self._rank[consumer])
+
+
+def run_inline(graph: Graph, targets: Sequence[Job]) -> list[Any]:
+    """The values of a small graph, worked out on this thread, inside another job."""
+    run = _Run(Agenda(graph, targets, None))
+    while run.left:
+        check_cancelled()
+        job = run.take()
+        run.finish(job, run.perform(job))
+    for target in targets:
+        for _, text in run.done[target].notes:
+            note(text)
+    return [run.done[target].value for target in targets]
+
+
+def import_modules(modules: Iterable[str]) -> None:
+    for module in modules:
+        try:
+            importlib.import_module(module)
+        except ImportError as failure:
+            cure = "install it, or use another learner"
+            raise mistake(f"cannot import `{module}`: {failure}", cure) from None
+
+
+@dataclass
+class Engine:
+    jobs: int
+    cache: Cache | None = None
+    client: Any = None  # of dask.distributed
+    progress: Progress | None = None
+    fitted: set[Job] = field(default_factory=set)
+
+    def run(self, graph: Graph, targets: Sequence[Job]) -> Mapping[Job, Done]:
+        try:
+            return self._run(graph, targets)
+        finally:
+            if self.cache:
+                self.cache.trim()
+
+    def _run(self, graph: Graph, targets: Sequence[Job]) -> Mapping[Job, Done]:
+        while True:
+            agenda = Agenda(graph, targets, self.cache)
+            try:
+                if self.client is None or not agenda.fits:
+                    return self._on_threads(agenda)
+                from voteql.engine.cluster import run_on_cluster
+
+                done = run_on_cluster(agenda, self.client, self.progress)
+                self.fitted.update(agenda.fits)
+                return done
+            except Damaged:
+                continue  # the cache has forgotten that entry, so the next agenda recomputes it
+
+    def _on_threads(self, agenda: Agenda) -> Mapping[Job, Done]:
+        # Before any thread starts: an import can load a native thread pool that must be limited.
+        import_modules(agenda.modules)
+        run, budget, changed = _Run(agenda), Budget(self.jobs), threading.Condition()
+        failures: list[BaseException] = []
+
+        def over() -> bool:
+            return not run.left or budget.cancelled
+
+        def step() -> None:
+            with changed:
+                changed.wait_for(lambda: run.can_take() or over())
+                if over():
+                    return
+                job = run.take()
+            with working(budget):
+                done = run.perform(job)
+            with changed:
+                run.finish(job, done)
+                changed.notify_all()
+
+        def work() -> None:
+            try:
+                limit_native_threads()
+                while not over():
+                    step()
+            except BaseException as failure:
+                with changed:
+                    failures.append(failure)
+                    budget.cancelled = True
+                    changed.notify_all()
+            finally:
+                finished.set()
+
+        finished = threading.Event()
+        with single_threaded_blas, warnings_as_notes():
+            try:
+                workers = [start_thread(work) for _ in range(min(self.jobs, run.left))]
+                while not finished.wait(0.1):
+                    if self.progress:
+                        self.progress(len(run.fits), len(agenda.fits))
+                for worker in workers:
+                    worker.join(1)
+            finally:
+                with changed:
+                    budget.cancelled = True
+                    changed.notify_all()
+                self.fitted.update(run.fits)
+        if failures:
+            raise failures[0]
+        return run.done

@@ -1,0 +1,154 @@
+"""An evaluation as a graph of jobs, and the record made from their values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from voteql.core.decision import Decision
+from voteql.core.metrics import Truth, measure
+from voteql.core.votes import Gives
+from voteql.data.dataset import Dataset
+from voteql.engine.jobs import Job, needed
+from voteql.engine.modelling import fit_model
+from voteql.engine.planner import Planner
+from voteql.engine.provenance import versions
+from voteql.engine.rows import Rows
+from voteql.engine.scheduler import Engine
+from voteql.evaluation.folds import Folds
+from voteql.evaluation.importance import shuffled
+from voteql.evaluation.record import Evaluation, Fold
+from voteql.evaluation.recorder import Recorder, Wanted, layers_of
+from voteql.evaluation.roster import Listing, notes_on, roster
+from voteql.plan import nodes
+from voteql.plan.nodes import Node
+from voteql.plan.problem import Problem
+
+_KEPT_CELLS = 2**22  # of class scores, over all the members of a run that has many
+_FEW_MEMBERS = 8
+_CURVE_CELLS = 2**20
+_CURVE_SIZES = [first * 10**power for power in range(5) for first in (1, 3)]
+
+
+def _score(
+    decision: Decision, truth: Truth | None, metrics: Sequence[str], gives: Gives, keep: str
+) -> tuple[list[float | None], Decision | None]:
+    figures = [measure(name, truth, decision, gives) for name in metrics] if truth else []
+    if keep == "labels" and decision.scores is not None:
+        nowhere = np.broadcast_to(False, decision.rejected.shape)
+        masks = [mask if mask.any() else nowhere for mask in (decision.rejected, decision.tied)]
+        decision = Decision(decision.prediction.astype(np.int16), None, *masks)
+    return figures, None if keep == "nothing" else decision
+
+
+class Evaluator:
+    def __init__(
+        self, problem: Problem, engine: Engine, test: Dataset | None, importance: bool = False
+    ) -> None:
+        self.problem, self.engine = problem, engine
+        self.graph = problem.graph(engine)
+        self.planner = Planner(self.graph, len(problem.schema.classes), fit_model)
+        self.folds = Folds(problem, self.graph, engine, test)
+        labelled = problem.table.y is not None
+        self.metrics = problem.plan.metrics if labelled else ()
+        self.listings = roster(problem.plan, with_baseline=labelled)
+        members = sum(listing.role == "member" for listing in self.listings)
+        cells = sum(len(test) for _, test in self.folds.pairs) * len(problem.schema.classes)
+        self._keeps_scores = members <= _FEW_MEMBERS or members * cells <= _KEPT_CELLS
+        self._draws_curves = labelled and cells <= _CURVE_CELLS
+        self.targets: list[Job] = []
+        self._wanted = {listing: Wanted() for listing in self.listings}
+        for number, (train, tested) in enumerate(self.folds.pairs):
+            self.graph.place = f"fold {number + 1}"
+            truth = self._truth(f"truth {number}", tested)
+            for listing in self.listings:
+                self._plan(listing, train, tested, truth)
+            if importance and truth:
+                self._plan_importance(train, tested, truth)
+        counted = [
+            job for it, w in self._wanted.items() if it.role != "baseline" for job in w.scores
+        ]
+        self.fits = {job for job in needed(counted, lambda job: False) if job.kind == "fit"}
+
+    def _truth(self, key: str, rows: Rows) -> Job | None:
+        table, schema = rows.source.table, self.problem.schema
+        if table.y is None:
+            return None
+        truth = Truth(table.y, table.weights, len(schema.classes), schema.positive)
+        return self.graph.given(key, truth.take(rows.in_table))
+
+    def _target(self, job: Job) -> Job:
+        self.targets.append(job)
+        return job
+
+    def _scored(self, node: Node, decision: Job, truth: Job | None, keep: str = "nothing") -> Job:
+        metrics = self.metrics[:1] if keep == "nothing" else self.metrics
+        arguments = decision, truth, metrics, node.gives, keep
+        return self._target(self.graph.add("light", node, _score, *arguments))
+
+    def _plan(self, listing: Listing, train: Rows, test: Rows, truth: Job | None) -> None:
+        node, planner, wanted = listing.node, self.planner, self._wanted[listing]
+        keep = "all" if self._keeps_scores or listing.role != "member" else "labels"
+        wanted.scores.append(self._scored(node, planner.decide(node, train, test), truth, keep))
+        layers = layers_of(node)
+        core = layers[-1]
+        if isinstance(core, nodes.Rule) and core.learning and core.learning.use.definition.chooses:
+            wanted.votes.append(self._target(planner.taught(core, train)))
+        risky = next((it for it in layers if isinstance(it, nodes.Reject) and it.inner), None)
+        if risky and isinstance(found := planner.threshold(risky, train), Job):
+            wanted.thresholds.append(self._target(found))
+        if isinstance(node, nodes.Generator) and node.count and self._draws_curves:
+            for size in [*(size for size in _CURVE_SIZES if size < node.count), node.count]:
+                smaller = planner.decide(node.sized(size), train, test)
+                wanted.curve.setdefault(size, []).append(self._scored(node, smaller, truth))
+        if listing.role != "ensemble" or truth is None:
+            return
+        if isinstance(node, nodes.Generator) and not wanted.out_of_bag and self._has_oob(node):
+            decision = planner.out_of_bag(node, train)
+            wanted.out_of_bag = self._scored(node, decision, self._truth("truth of a bag", train))
+
+    def _plan_importance(self, train: Rows, test: Rows, truth: Job) -> None:
+        schema, seed = self.problem.schema, self.problem.plan.settings.seed
+        # Column by column, with the models kept: otherwise every shuffled copy would be held.
+        self.planner.predicts_at_once = False
+        for column in schema.inputs:
+            mixed = shuffled(test, column, seed)
+            for listing in (each for each in self.listings if each.role == "ensemble"):
+                decision = self.planner.decide(listing.node, train, mixed)
+                jobs = self._wanted[listing].shuffled.setdefault(column, [])
+                jobs.append(self._scored(listing.node, decision, truth))
+        self.planner.predicts_at_once = True
+
+    def _has_oob(self, node: nodes.Generator) -> bool:
+        table = self.problem.table
+        # Samples ignore groups, time and folds, and a step outside the bag has seen every row.
+        leaks = any(each is not None for each in (table.groups, table.times, table.folds))
+        leaks = leaks or any(step.definition.fits_target for step in node.steps)
+        return node.use.definition.out_of_bag and not leaks
+
+    def evaluate(self) -> Evaluation:
+        problem, folds = self.problem, self.folds
+        done = self.engine.run(self.graph, self.targets)
+        ran = len(self.fits & self.engine.fitted)
+        scores = [done[job] for wanted in self._wanted.values() for job in wanted.scores]
+        noted = notes_on((listing.node for listing in self.listings), scores)
+        recorder = Recorder(self._wanted, done, self.metrics, folds, self.planner)
+        return Evaluation(
+            spec=problem.plan.spec.span.text,
+            source=problem.source,
+            schema=problem.schema,
+            rows=len(problem.table),
+            tested=folds.tested,
+            scheme=folds.scheme,
+            description=folds.description,
+            repeats=folds.repeats,
+            folds=tuple(Fold(test.in_table, len(train)) for train, test in folds.pairs),
+            metrics=self.metrics,
+            outcomes=tuple(map(recorder.outcome, self.listings)),
+            seed=problem.plan.settings.seed,
+            fits_run=ran,
+            fits_cached=len(self.fits) - ran,
+            versions=versions(),
+            notes=(*problem.notes, *folds.notes, *self.planner.notes, *noted),
+        )

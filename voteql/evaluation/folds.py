@@ -1,0 +1,89 @@
+"""The outer folds of an evaluation, in rows and in words."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from voteql.data.dataset import Dataset
+from voteql.data.splits import Split, outer_splits
+from voteql.engine.jobs import Graph
+from voteql.engine.rows import Rows
+from voteql.engine.scheduler import Engine
+from voteql.errors import counted, listing
+from voteql.plan.problem import Problem
+
+_REUSED_FOLDS = range(4, 11)
+
+
+class Folds:
+    def __init__(
+        self, problem: Problem, graph: Graph, engine: Engine, test: Dataset | None
+    ) -> None:
+        table, whole = problem.table, problem.rows(graph, engine)
+        self.tested = table if test is None else test
+        self.all_tested = whole if test is None else problem.rows(graph, engine, test)
+        self.scheme: Any = "test"
+        self.repeats = 1
+        self.pairs: list[tuple[Rows, Rows]] = [(whole, self.all_tested)]
+        self.notes = _rare_classes(problem)
+        if test is not None:
+            self.description = f"a test file of {counted(len(test), 'row')}"
+            self.notes += test.notes
+        elif table.y is None:
+            self.description = "no evaluation, since there is no target"
+        else:
+            self._split(problem, whole)
+
+    def _split(self, problem: Problem, whole: Rows) -> None:
+        table, settings = problem.table, problem.plan.settings
+        scheme, classify = settings.scheme, bool(problem.schema.classes)
+        splits = outer_splits(table, scheme, settings.seed, classify)
+        timed = table.times is not None
+        self.scheme = "time" if timed and scheme.kind == "kfold" else scheme.kind
+        self.repeats = scheme.repeats if self.scheme == "kfold" else 1
+        count = len(splits) // self.repeats
+        self.pairs = []
+        for start in range(0, len(splits), count):
+            repeat = splits[start : start + count]
+            reusable = count in _REUSED_FOLDS and not timed
+            rows = (
+                replace(whole, outer_fold=_fold_of_each(repeat, len(table))) if reusable else whole
+            )
+            self.pairs += [(rows.take(train), rows.take(test)) for train, test in repeat]
+        words = {
+            "kfold": f"{count}-fold cross-validation",
+            "time": f"{counted(count, 'period')}, each tested after training on the past",
+            "given": f"{count} folds given by {problem.schema.folds}",
+            "holdout": f"{'the latest' if timed else 'a holdout of'} {len(splits[0][1]):,} rows",
+        }
+        stratified = classify and scheme.stratify and not timed and scheme.kind != "given"
+        self.description = ", ".join(
+            [words[self.scheme]]
+            + [f"repeated {self.repeats} times"] * (self.repeats > 1)
+            + ["stratified"] * stratified
+            + [f"grouped by {problem.schema.group}"] * (table.groups is not None)
+        )
+
+
+def _fold_of_each(splits: list[Split], rows: int) -> Any:
+    fold = np.empty(rows, dtype=np.int8)
+    for number, (_, test) in enumerate(splits):
+        fold[test] = number
+    return fold
+
+
+def _rare_classes(problem: Problem) -> list[str]:
+    classes, y = problem.schema.classes, problem.table.y
+    if not classes or y is None or not any(model.learns for model in problem.plan.ensembles):
+        return []
+    least = problem.plan.settings.scheme.folds
+    rare = [classes[at] for at in np.flatnonzero(np.bincount(y) < least)]
+    if not rare:
+        return []
+    subject = (
+        f"the class {listing(rare)} has" if len(rare) == 1 else f"the classes {listing(rare)} have"
+    )
+    return [f"{subject} fewer than {least} rows, too few to appear on both sides of every split"]

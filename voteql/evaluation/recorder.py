@@ -1,0 +1,127 @@
+"""From the values of an evaluation's jobs to the record of each listed model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from voteql.core.decision import Decision
+from voteql.core.metrics import METRICS
+from voteql.data.frame import Frame
+from voteql.engine.calls import Done
+from voteql.engine.jobs import Job
+from voteql.engine.planner import Planner, branch_of
+from voteql.evaluation.folds import Folds
+from voteql.evaluation.record import Outcome
+from voteql.evaluation.roster import Listing
+from voteql.plan import nodes
+from voteql.plan.nodes import Node
+
+
+@dataclass
+class Wanted:
+    """The jobs behind one row of the leaderboard; each list has one for each fold."""
+
+    scores: list[Job] = field(default_factory=list)
+    votes: list[Job] = field(default_factory=list)
+    thresholds: list[Job] = field(default_factory=list)
+    curve: dict[int, list[Job]] = field(default_factory=dict)
+    shuffled: dict[str, list[Job]] = field(default_factory=dict)
+    out_of_bag: Job | None = None
+
+
+def layers_of(node: Node) -> list[Node]:
+    """The node, and then each model that its `else` and `reject` clauses follow."""
+    wraps = isinstance(node, nodes.Reject | nodes.Else)
+    return [node, *layers_of(node.parts[0])] if wraps else [node]
+
+
+@dataclass(frozen=True)
+class Recorder:
+    wanted: Mapping[Listing, Wanted]
+    done: Mapping[Job, Done]
+    metrics: tuple[str, ...]
+    folds: Folds
+    planner: Planner
+
+    @cached_property
+    def _listing_of(self) -> dict[str, Listing]:
+        return {listing.node.key: listing for listing in reversed(list(self.wanted))}
+
+    def outcome(self, listing: Listing) -> Outcome:
+        node, wanted, done = listing.node, self.wanted[listing], self.done
+        figures, decisions = zip(*(done[job].value for job in wanted.scores), strict=True)
+        seconds = {key: it for job in wanted.scores for key, it in done[job].seconds.items()}
+        thresholds = (float(done[job].value["threshold"]) for job in wanted.thresholds)
+        outcome = Outcome(
+            name=listing.name,
+            role=listing.role,
+            gives=node.gives,
+            can_reject=node.rejects or any(each.rejected.any() for each in decisions),
+            decisions=decisions,
+            metrics=dict(zip(self.metrics, zip(*figures, strict=True), strict=True)),
+            fit_seconds=sum(seconds.values()),
+            members=tuple(self._listing_of[member.key].name for member in node.listed),
+            out_of_bag=self._first_metric([wanted.out_of_bag])[0] if wanted.out_of_bag else None,
+            curve=self._curve(wanted),
+            thresholds=tuple(each if each <= 1 else None for each in thresholds),
+            importance={
+                column: tuple(map(self._loss, *map(self._first_metric, (wanted.scores, jobs))))
+                for column, jobs in wanted.shuffled.items()
+            },
+        )
+        core = layers_of(node)[-1]
+        if isinstance(core, nodes.Route) and node.listed:
+            taken = branch_of(core, self.folds.all_tested)
+            return replace(outcome, branches=core.branches, branch_taken=taken)
+        if isinstance(core, nodes.Rule) and core.listed and node.listed:
+            outcome = self._with_weights(outcome, core, wanted)
+            if node is core and not core.learning:
+                return self._with_revote(outcome, core)
+        return outcome
+
+    def _first_metric(self, jobs: Sequence[Job]) -> list[float | None]:
+        return [self.done[job].value[0][0] for job in jobs]
+
+    def _curve(self, wanted: Wanted) -> dict[int, float]:
+        known = {
+            size: [figure for figure in self._first_metric(jobs) if figure is not None]
+            for size, jobs in wanted.curve.items()
+        }
+        return {size: sum(figures) / len(figures) for size, figures in known.items() if figures}
+
+    def _loss(self, plain: float | None, shuffled: float | None) -> float | None:
+        if plain is None or shuffled is None:
+            return None
+        return plain - shuffled if METRICS[self.metrics[0]].higher_is_better else shuffled - plain
+
+    def _with_weights(self, outcome: Outcome, rule: nodes.Rule, wanted: Wanted) -> Outcome:
+        learned = [self.done[job].value.weights for job in wanted.votes]
+        if rule.learning and not learned:
+            return outcome
+        weights = np.mean(learned or [rule.weights], axis=0)
+        # A fallback is listed after the members, and has no weight.
+        weights = np.pad(weights / weights.sum(), (0, len(outcome.members) - len(weights)))
+        return replace(outcome, member_weights=(*weights.tolist(),), learned_weights=bool(learned))
+
+    def _with_revote(self, outcome: Outcome, rule: nodes.Rule) -> Outcome:
+        scored = [self.wanted[self._listing_of[member.key]].scores for member in rule.members]
+        by_fold = [[self.done[job].value[1] for job in jobs] for jobs in zip(*scored, strict=True)]
+        needs_scores = self.planner.n_classes and (rule.reads == "scores" or rule.ties == "soft")
+        possible = not needs_scores or all(each.scores is not None for each in by_fold[0])
+        revote = partial(self._without_each, rule, by_fold)
+        return replace(
+            outcome,
+            averages=rule.use.name == "mean",
+            leave_one_out=revote if possible and len(rule.voting) > 1 else None,
+        )
+
+    def _without_each(
+        self, rule: nodes.Rule, by_fold: Sequence[Sequence[Decision]], fold: int
+    ) -> list[Decision]:
+        rows = self.folds.pairs[fold][1].in_table
+        frame = Frame(np.empty((len(rows), 0)), self.folds.tested, rows)
+        return self.planner.vote(rule).without_each(by_fold[fold], frame)

@@ -1,0 +1,133 @@
+"""Text to a syntax tree, with a diagnostic for each statement that does not parse."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, Token, UnexpectedToken
+from lark.lark import PostLex
+
+from voteql import limits
+from voteql.errors import Diagnostic, OverLimit, Source, Span, VoteQLError, mistake
+from voteql.language.builder import TreeBuilder, Word
+from voteql.language.statements import CLOSERS, CLOSING, split_statements
+from voteql.language.syntax import Setting, Spec, Statement
+from voteql.language.syntax_errors import Stumble, explain
+
+_MOST_MISTAKES = 20
+
+
+class _KeepEveryToken(PostLex):
+    always_accept = ("_BREAK", "STRAY")
+
+    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
+        return stream
+
+
+@cache
+def _parser() -> Lark:
+    packaged = Path(__file__).with_name("voteql.lark")
+    # A wheel carries the grammar beside this file; an editable install reads the checkout's.
+    grammar = packaged if packaged.exists() else packaged.parents[2] / "grammar" / packaged.name
+    return Lark(
+        grammar.read_text(encoding="utf-8"),
+        start="statement",
+        parser="lalr",
+        lexer="basic",
+        postlex=_KeepEveryToken(),
+        transformer=TreeBuilder(),
+        maybe_placeholders=False,
+    )
+
+
+def read_spec(path: Path) -> Source:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return Source(str(path), file.read(limits.SPEC_CHARACTERS + 1))
+    except OSError as failure:
+        cure = "give the path of a spec file, or the spec itself with -e"
+        raise mistake(f"cannot read the spec {path}: {failure.strerror}", cure) from None
+    except UnicodeDecodeError:
+        raise mistake(f"the spec {path} is not UTF-8 text", "save it as UTF-8") from None
+
+
+def parse(source: Source) -> Spec:
+    """Raises every syntax error together, without waiting for numpy or the plugins to load."""
+    if len(source.text) > limits.SPEC_CHARACTERS:
+        raise mistake(
+            f"the spec is longer than the limit of {limits.SPEC_CHARACTERS:,} characters",
+            "shorten it with sweeps; or, if this is the table, give the spec first",
+            Span(source, 0, 1),
+        )
+    parsed: list[Setting | Statement] = []
+    mistakes: list[Diagnostic] = []
+    for words in split_statements(_words(source)):
+        try:
+            parsed.append(_parse_statement(words))
+        except VoteQLError as error:
+            mistakes += error.diagnostics
+            if len(mistakes) >= _MOST_MISTAKES:
+                break
+    if mistakes:
+        raise VoteQLError(*mistakes)
+    settings = tuple(each for each in parsed if isinstance(each, Setting))
+    statements = tuple(each for each in parsed if isinstance(each, Statement))
+    return Spec(settings, statements, Span(source, 0, len(source.text)))
+
+
+def _words(source: Source) -> Iterator[Word]:
+    for token in _parser().lex(source.text):
+        word = Word(token.type, token.value)
+        start = token.start_pos or 0
+        word.span = Span(source, start, start + len(token))
+        yield word
+
+
+def too_deep(span: Span) -> VoteQLError:
+    message = f"the spec is nested deeper than the limit of {limits.NESTING_DEPTH} levels"
+    cure = "use fewer brackets, steps, clauses or names inside one another"
+    return OverLimit(Diagnostic(message, cure, span))
+
+
+def _parse_statement(words: list[Word]) -> Any:
+    parser = _parser().parse_interactive()
+    unclosed: list[int] = []
+    at = 0
+    try:
+        for word in words:
+            parser.feed_token(word)
+            if word in CLOSING:
+                unclosed.append(at)
+            elif word in CLOSERS:
+                unclosed.pop()
+            if len(unclosed) > limits.NESTING_DEPTH:
+                raise too_deep(word.span)
+            at += 1
+        return parser.feed_token(Token("$END", ""))
+    except UnexpectedToken:
+        raise VoteQLError(explain(Stumble(words, at, unclosed, _accepted(words[:at])))) from None
+
+
+def _accepted(words: list[Word]) -> set[str]:
+    # A parser that has failed has reduced too far to know every way on, so start a new one.
+    parser = _parser().parse_interactive()
+    for word in words:
+        parser.feed_token(word)
+    accepted: set[str] = parser.accepts()  # type: ignore[no-untyped-call]
+    return accepted
+
+
+@lru_cache(maxsize=64)
+def one_line(text: str) -> str:
+    """A piece of a spec without its comments and line breaks."""
+    if "\n" not in text:
+        return text
+    string, comment = (_parser().get_terminal(name).pattern.value for name in ("STRING", "COMMENT"))
+    bare = re.sub(f"({string})|{comment}", lambda found: found[1] or "", text)
+    first, *middle, last = bare.split("\n")
+    joined = "\n".join([first.rstrip(), *filter(None, map(str.strip, middle)), last.lstrip()])
+    return re.sub(r"(?<=[(\[{])\n|,?\n(?=[)\]}])", "", joined).replace("\n", " ")

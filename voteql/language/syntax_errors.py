@@ -1,0 +1,233 @@
+"""Words for a syntax error, from the token met and the tokens that would have done."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from voteql.errors import Diagnostic, Span, did_you_mean
+from voteql.language.builder import Word
+from voteql.language.statements import CLAUSES, CLOSERS, CLOSING, OPENING_WORDS, SETTINGS
+
+_DATE = re.compile(r"\d+[-/]\d+[-/]\d+")
+_LOOKALIKES = {"“": '"', "”": '"', "‘": "'", "’": "'", "、": ",", "–": "-", "—": "-"}
+_OPERATORS = {"<>": "!=", "=<": "<=", "=>": ">=", "&": "and", "|": "or", "!": "not"}
+_SPELLING = {
+    "COMPARISON": "a comparison such as `<`, `=`, `in` or `is missing`",
+    "AND": "`and`",
+    "OR": "`or`",
+    "THEN": "`then`",
+    "_COMMA": "`,`",
+    "_COLON": "`:`",
+}
+_FORMS = {
+    "target": "target COLUMN",
+    "task": "task classification",
+    "evaluate": "evaluate kfold(10)",
+    "metrics": "metrics accuracy, log_loss",
+    "positive": "positive LABEL",
+    "seed": "seed 1",
+    "dates": "dates day_first",
+    "decimal": "decimal comma",
+    "let": "let NAME = MODEL",
+    "ensemble": "ensemble NAME = MODEL",
+    "weights": "weights 2,1,1` or `weights learned",
+    "ties": "ties first",
+    "reject": "reject below 0.8` or `reject risk 0.05",
+}
+
+
+@dataclass(frozen=True)
+class Stumble:
+    """The parser stopped at `words[at]`, or at the end."""
+
+    words: list[Word]
+    at: int
+    unclosed: list[int]  # the positions of the brackets that are open
+    accepted: set[str]
+
+    def word(self, offset: int = 0) -> str:
+        at = self.at + offset
+        return self.words[at] if 0 <= at < len(self.words) else ""
+
+    @property
+    def span(self) -> Span:
+        return self.words[min(self.at, len(self.words) - 1)].span
+
+    @property
+    def bracket(self) -> Word | None:
+        return self.words[self.unclosed[-1]] if self.unclosed else None
+
+    @property
+    def in_condition(self) -> bool:
+        before = reversed(self.words[: self.at])
+        return next((each for each in before if each in ("when", "then")), "") == "when"
+
+    @property
+    def wants_model(self) -> bool:
+        return {"NAME", "LPAR"} <= self.accepted and "STRING" not in self.accepted
+
+    def blame(self, cure: str) -> Diagnostic:
+        if not self.word():
+            return Diagnostic(
+                f"the statement ends too soon, after `{self.word(-1)}`", cure, self.span
+            )
+        return Diagnostic(f"unexpected `{self.word()}`", cure, self.span)
+
+
+def explain(stumble: Stumble) -> Diagnostic:
+    for guess in (_character, _bracket, _opening, _condition, _clause, _setting, _member):
+        if diagnostic := guess(stumble):
+            return diagnostic
+    return stumble.blame(_expected(stumble))
+
+
+def _character(stumble: Stumble) -> Diagnostic | None:
+    found = stumble.word()
+    if found in ('"', "'"):
+        return Diagnostic("this string is never closed", f"end it with {found}", stumble.span)
+    if found == "#":
+        return stumble.blame("a comment needs a space before it")
+    if found in ("/", "-") and stumble.word(1) == found:
+        return stumble.blame("a comment starts with `#`")
+    if found == "%" and stumble.word(-1)[-1:].isdigit():
+        return stumble.blame("write a share, such as 0.8 for 80%")
+    plain = _LOOKALIKES.get(found) or unicodedata.normalize("NFKC", found)
+    if len(found) == 1 and plain != found and plain in "(),\"'-":
+        return stumble.blame(f"write the plain `{plain}`")
+    return None
+
+
+def _bracket(stumble: Stumble) -> Diagnostic | None:
+    found, bracket = stumble.word(), stumble.bracket
+    if bracket is None:
+        stray = Diagnostic(f"this `{found}` closes nothing", "remove it", stumble.span)
+        return stray if found in CLOSERS else None
+    closer = CLOSING[bracket]
+    if not found:
+        return Diagnostic(f"this `{bracket}` is never closed", f"add `{closer}`", bracket.span)
+    if found in CLOSERS and found != closer:
+        return Diagnostic(
+            f"this `{bracket}` is never closed",
+            f"add `{closer}` before the `{found}`",
+            bracket.span,
+        )
+    return None
+
+
+def _opening(stumble: Stumble) -> Diagnostic | None:
+    first, found = stumble.words[0], stumble.word()
+    if stumble.at == 1 and first in SETTINGS and found in ("=", ":"):
+        cure = f"write {_form(first)}; being a keyword, `{first}` cannot name a model"
+        return Diagnostic(f"a setting takes no `{found}`", cure, stumble.span)
+    naming = stumble.at == (first in ("let", "ensemble")) and stumble.word(1) == "="
+    if naming and found.isidentifier():
+        message = f"`{found}` is a keyword, and cannot name a model"
+        return Diagnostic(message, "choose another name", stumble.span)
+    if stumble.at == 1 and first.type == "NAME" and found not in (",", "->"):
+        guess = did_you_mean(first, OPENING_WORDS)
+        if guess and not did_you_mean(found, CLAUSES):
+            return Diagnostic(f"`{first}` does not start a statement", guess, first.span)
+    if first == "let" and "_EQUALS" in stumble.accepted and stumble.at == 2:
+        return stumble.blame(f"write {_form(first)}")
+    if first in ("let", "ensemble") and stumble.at <= 2 and not did_you_mean(found, CLAUSES):
+        return stumble.blame(f"write {_form(first)}")
+    return None
+
+
+def _condition(stumble: Stumble) -> Diagnostic | None:
+    if not stumble.in_condition:
+        return None
+    found, previous = stumble.word(), stumble.words[stumble.at - 1].span
+    if date := _DATE.match(previous.source.text, previous.start):
+        span = Span(previous.source, *date.span())
+        return Diagnostic("a date needs quotes", 'write it like "2024-01-31"', span)
+    if meant := _OPERATORS.get(previous.text + found) or _OPERATORS.get(found):
+        return stumble.blame(f"write `{meant}`")
+    if (
+        "COMPARISON" in stumble.accepted
+        and found.isidentifier()
+        and found not in ("then", "and", "or")
+    ):
+        return stumble.blame(
+            'quote a column with spaces, "like this"; compare with `<`, `=` or `in`'
+        )
+    if (
+        "NOT" in stumble.accepted
+        and "STRING" in stumble.accepted
+        and "NUMBER" not in stumble.accepted
+    ):
+        return stumble.blame("a condition starts with a column, as in `age < 30`")
+    if "LSQB" in stumble.accepted:
+        return stumble.blame('list the values in parentheses, as in `in ("a", "b")`')
+    return None
+
+
+def _clause(stumble: Stumble) -> Diagnostic | None:
+    found, is_model = stumble.word(), stumble.words[0] not in SETTINGS
+    if found in CLAUSES and is_model and (stumble.bracket or not stumble.at):
+        cure = "put it after its model, on the same line"
+        if stumble.bracket:
+            cure = f"put a member and its clauses in parentheses: `(MODEL {found} …)`"
+            if found == "else" and stumble.words[stumble.unclosed[-1] + 1] == "when":
+                cure = "put a comma before `else`"
+        return Diagnostic(f"`{found}` cannot stand here", cure, stumble.span)
+    if not is_model or stumble.bracket not in (None, "(") or stumble.in_condition:
+        return None
+    start = stumble.unclosed[-1] if stumble.unclosed else 0
+    for word in reversed(stumble.words[start : stumble.at]):
+        if word in ("else", "=", *CLOSERS):
+            break
+        if word in CLAUSES and not did_you_mean(found, CLAUSES):
+            return stumble.blame(f"write {_form(word)}")
+    guess = "WEIGHTS" in stumble.accepted and did_you_mean(found, CLAUSES)
+    return stumble.blame(guess) if guess else None
+
+
+def _setting(stumble: Stumble) -> Diagnostic | None:
+    first = stumble.words[0]
+    if first not in SETTINGS or stumble.bracket:
+        return None
+    if first in ("evaluate", "seed", "task", "dates", "decimal", "metrics") or not stumble.word():
+        return stumble.blame(f"write {_form(first)}")
+    return stumble.blame(
+        'quote a name with spaces or signs, "like this"; separate names with commas'
+    )
+
+
+def _member(stumble: Stumble) -> Diagnostic | None:
+    found, bracket = stumble.word(), stumble.bracket
+    if bracket and found == ":" and "_EQUALS" in stumble.accepted:
+        return stumble.blame("an option is written `name=value`")
+    if found == "[" and "LBRACE" in stumble.accepted:
+        return stumble.blame("write a sweep as `{1, 3}`, and a tuple as `(64, 32)`")
+    if not bracket and found in (",", "->"):
+        return stumble.blame("write one model a line, or combine them, as in `soft(lr, rf)`")
+    if not bracket and "|" in (found or stumble.word(-1), stumble.word(-1)) and stumble.wants_model:
+        return stumble.blame("write `STEP | MODEL` on one line, or inside parentheses")
+    if stumble.wants_model and found and stumble.words[stumble.at].type == "NUMBER" and bracket:
+        return stumble.blame("name the option, as in `bag(cart, n=100)` or `knn[k=3]`")
+    if stumble.wants_model and found[:1] in ('"', "'"):
+        return stumble.blame("write a model's name without quotes")
+    return None
+
+
+def _form(keyword: str) -> str:
+    return f"`{_FORMS.get(keyword, f'{keyword} COLUMN')}`"
+
+
+def _expected(stumble: Stumble) -> str:
+    accepted = stumble.accepted
+    if stumble.wants_model:
+        return "expected a model"
+    if "STRING" in accepted:
+        return "expected a number, a word or a quoted string"
+    if "$END" in accepted:
+        return "expected a clause such as `weights`, or the end of the line"
+    choices = [spelling for name, spelling in _SPELLING.items() if name in accepted]
+    if stumble.bracket and accepted & {"RPAR", "RSQB", "RBRACE"}:
+        choices.append(f"`{CLOSING[stumble.bracket]}`")
+    if not choices:
+        choices = [{"_EQUALS": "`=`", "IN": "`in`"}.get(min(accepted), "`missing`")]
+    return "expected " + " or ".join(choices)

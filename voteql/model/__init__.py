@@ -1,1 +1,0 @@
-"""A model fitted on all the rows: saving it, and answering new rows with it."""

@@ -1,0 +1,170 @@
+"""The two checks of a spec: alone, before any table is read; then against the table's schema."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from voteql import limits
+from voteql.core.metrics import METRICS
+from voteql.core.votes import Task
+from voteql.data.roles import Roles
+from voteql.data.schema import Schema
+from voteql.data.splits import Scheme
+from voteql.errors import Diagnostic, OverLimit, VoteQLError, mistake
+from voteql.language import syntax
+from voteql.mistakes import Mistakes
+from voteql.plan.learners import leaf
+from voteql.plan.members import note_repeats
+from voteql.plan.nodes import Node
+from voteql.plan.preparation import Supply, by_default
+from voteql.plan.resolver import Resolver
+from voteql.plan.scope import Context, too_large
+from voteql.plan.settings import Settings, read_settings
+from voteql.plan.survey import condition_columns, task_hints, unused_names, voter_columns
+from voteql.plugin.definitions import BOTH_TASKS, CLASSIFICATION, Shape
+
+_MOST_NOTES = 20
+_DEFAULT_METRICS = {"classification": ("accuracy", "log_loss"), "regression": ("rmse", "r2")}
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: syntax.Spec
+    settings: Settings
+    metrics: tuple[str, ...]
+    ensembles: tuple[Node, ...]
+    baseline: Node
+    recipes: dict[str, str]  # the text of each recipe that is worth showing
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A spec that has been checked as far as it can be without its table."""
+
+    spec: syntax.Spec
+    settings: Settings
+    mistakes: tuple[Diagnostic, ...]
+    notes: tuple[str, ...]
+
+    def with_roles(self, roles: Roles) -> Draft:
+        return replace(self, settings=replace(self.settings, roles=roles))
+
+    def plan(self, schema: Schema, rows: int, weighted: bool) -> Plan:
+        shape = Shape(schema.task, rows, len(schema.features), len(schema.classes), weighted)
+        return _plan(self.spec, self.settings, shape, schema)
+
+
+def draft(spec: syntax.Spec, task: Task | None = None, seed: int | None = None) -> Draft:
+    """`task` is one that the caller insists on, and `seed` replaces the spec's.
+
+    Past a limit it raises its mistakes, so that no table is read.
+    """
+    written = (part for part in spec.walk() if isinstance(part, syntax.Use | syntax.Call))
+    if excess := next(itertools.islice(written, limits.PLAN_MODELS, None), None):
+        raise too_large(excess.span)
+    mistakes = Mistakes()
+    settings = read_settings(spec.settings, mistakes)
+    roles = replace(settings.roles, conditions=condition_columns(spec), voters=voter_columns(spec))
+    if task and roles.task not in (None, task):
+        message = f"the spec is for {roles.task}, and this estimator is for {task}"
+        mistakes.found[Diagnostic(message, "leave out the `task` line", roles.task_span)] = None
+    elif task:
+        roles = replace(roles, task=task)
+    elif not roles.task:
+        task, span = next(task_hints(spec, settings.metrics), (None, None))
+        roles = replace(roles, task=task, task_span=span)
+    settings = replace(settings, roles=roles, seed=settings.seed if seed is None else seed)
+    failures: list[tuple[Diagnostic, ...]] = []
+    notes: tuple[str, ...] = ()
+    for each in (roles.task,) if roles.task else BOTH_TASKS:
+        try:
+            plan = _plan(spec, settings, Shape(each, 1000, 10, 2, bool(roles.sample_weight)), None)
+        except OverLimit as error:
+            mistakes.found |= dict.fromkeys(error.diagnostics)
+            mistakes.raise_any()
+        except VoteQLError as error:
+            failures.append(error.diagnostics)
+        else:
+            roles = replace(roles, only_voters=not any(node.learns for node in plan.ensembles))
+            notes = plan.notes
+            break
+    else:
+        either_way = [each for each in failures[0] if each in failures[-1]]
+        mistakes.found |= dict.fromkeys(either_way or failures[0])
+    return Draft(spec, replace(settings, roles=roles), mistakes.in_order, notes)
+
+
+def _plan(spec: syntax.Spec, settings: Settings, shape: Shape, schema: Schema | None) -> Plan:
+    roles = settings.roles
+    constrained = bool(roles.group or roles.time)
+    context = Context(shape, schema, settings.seed, constrained, roles.task_span)
+    numbers = schema is not None and all(each.kind == "number" for each in schema.features)
+    supply = Supply(settings.seed, frozenset(["numbers"] * numbers), None)
+    mistakes = Mistakes()
+    try:
+        ensembles = _ensembles(spec, context, supply, settings.scheme, mistakes)
+    except OverLimit as error:
+        raise OverLimit(*mistakes.in_order, *error.diagnostics) from None
+    if not any(statement.reported for statement in spec.statements):
+        span = spec.statements[-1].model.span if spec.statements else replace(spec.span, end=0)
+        cure = "add a line such as `soft(lr, rf)`" + "; `let` only names a model" * bool(
+            spec.statements
+        )
+        mistakes.found[Diagnostic("the spec has no model to evaluate", cure, span)] = None
+    with mistakes.noted():
+        if shape.weighted:
+            Mistakes.each(_refuse_weightless, (it for node in ensembles for it in node.weightless))
+    with mistakes.noted():
+        if settings.stratify:
+            context.check_task("`stratify`", CLASSIFICATION, settings.stratify)
+    for metric in settings.metrics:
+        with mistakes.noted():
+            context.check_task(f"`{metric.text}`", (METRICS[metric.text].task,), metric.span)
+    mistakes.raise_any()
+    metrics = tuple(metric.text for metric in settings.metrics) or _DEFAULT_METRICS[shape.task]
+    baseline = replace(leaf(context, by_default("dummy", settings.seed), supply), text="dummy")
+    note_repeats(context, ensembles)
+    context.notes += [f"`{name}` is never used" for name in unused_names(spec)]
+    notes = tuple(dict.fromkeys(context.notes))[:_MOST_NOTES]
+    return Plan(spec, settings, metrics, tuple(ensembles), baseline, context.recipes, notes)
+
+
+def _ensembles(
+    spec: syntax.Spec, context: Context, supply: Supply, scheme: Scheme, mistakes: Mistakes
+) -> list[Node]:
+    resolver, ensembles = Resolver(spec, context), []
+    folds = scheme.folds * scheme.repeats if scheme.kind == "kfold" else 1
+    room = {
+        "models": limits.PLAN_MODELS,
+        "fits": limits.PLANNED_FITS,
+        "member fits": limits.GENERATED_FITS,
+    }
+    used = Counter[str]()
+    for position, statement in enumerate(spec.statements):
+        with mistakes.noted():
+            for node, _ in resolver.statement(position, supply) * statement.reported:
+                ensembles.append(node)
+                used.update(
+                    dict(zip(room, (node.size, *(folds * n for n in node.fits)), strict=True))
+                )
+        for what, limit in room.items():
+            if used[what] > limit:
+                message = f"the spec expands to more than the limit of {limit:,} {what}"
+                cure = "use fewer members, folds or levels"
+                raise OverLimit(Diagnostic(message, cure, statement.model.span))
+        if mistakes.are_many:
+            break
+    return ensembles
+
+
+def _refuse_weightless(learner: Node) -> None:
+    name, span = f"`{learner.text}`", learner.span
+    if learner.origin:
+        name, span = f"`{learner.origin.name.text}`", learner.origin.span
+    elif span:
+        name += f", which `{span.text}` uses,"
+    cure = "use another learner, or leave out `sample_weight`"
+    raise mistake(f"{name} cannot take sample weights", cure, span)

@@ -1,0 +1,45 @@
+"""A plan with its table: what is evaluated or fitted."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from voteql.data.dataset import Dataset
+from voteql.data.frame import Frame
+from voteql.data.schema import Schema
+from voteql.digests import digest
+from voteql.engine.jobs import Graph
+from voteql.engine.provenance import Provenance
+from voteql.engine.rows import Rows, rows_of
+from voteql.engine.scheduler import Engine
+from voteql.plan.draft import Plan
+from voteql.plugin.training import Feature
+
+
+@dataclass(frozen=True)
+class Problem:
+    plan: Plan
+    schema: Schema
+    table: Dataset
+    source: str
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.table.notes + self.plan.notes
+
+    def graph(self, engine: Engine) -> Graph:
+        return Graph(Provenance()) if engine.cache else Graph()
+
+    def rows(self, graph: Graph, engine: Engine, table: Dataset | None = None) -> Rows:
+        """All the rows of the training table, or of another that has its schema."""
+        key = "table" if table is None else "other table"
+        table = self.table if table is None else table
+        table = replace(table, ids=None, row_numbers=None, group_names=(), notes=())
+        if engine.cache:
+            # These key only the models that read them, so a new route or voter spoils no entry.
+            for name, cells in (*table.conditions.items(), *table.voters.items()):
+                graph.columns[name] = digest(graph.columns.get(name), cells)
+            schema, keyed = self.schema, replace(table, conditions={}, voters={})
+            key = digest(keyed, schema.task, schema.classes, schema.features)
+        features = tuple(Feature(each.name, each.kind) for each in self.schema.features)  # type: ignore[arg-type]
+        return rows_of(graph, key, Frame.of(table, self.schema.classes, features))

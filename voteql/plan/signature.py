@@ -1,0 +1,238 @@
+"""Written options to values: names matched, kinds checked, sweeps spread out."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from voteql import limits
+from voteql.data.cells.labels import find_label
+from voteql.data.schema import Schema, find_name
+from voteql.errors import Diagnostic, OverLimit, Span, did_you_mean, listing, mistake
+from voteql.language.parser import one_line
+from voteql.language.statements import CLAUSES
+from voteql.language.syntax import Argument, Value
+from voteql.mistakes import Mistakes
+from voteql.plugin import options as kinds
+from voteql.plugin.options import Kind, Option
+
+LEARNING = kinds.LOSS, kinds.CV, kinds.REFIT  # a fixed rule takes these under `weights learned`
+_WORDS = {"true": True, "false": False, "none": None}
+_MOST_DIGITS = 18  # a longer number may not fit in 64 bits, so is read as a decimal
+_LARGEST = 2**31 - 1
+_UNDECLARED = Kind(
+    f"a value with no whole number beyond {_LARGEST:,}",
+    lambda value: type(value) is not int or abs(value) <= _LARGEST,
+)
+# A wrapped estimator's own options are held to the limits too, and to what a model file can hold.
+_RESTRICTED = {
+    "n_estimators": kinds.whole(1, limits.GENERATED_MEMBERS),
+    "cv": kinds.CV.kind | kinds.NONE,
+    "categorical_features": Kind(
+        "none, and declare such columns with `categorical`",
+        lambda value: value in (None, "from_dtype"),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Pick:
+    """One value of a sweep: what to write in place of `span`, and how to name the choice."""
+
+    span: Span
+    text: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Bound:
+    values: dict[str, Any]  # defaults included
+    spans: dict[str, Span]  # of those that were written
+    picks: tuple[Pick, ...]
+
+
+@dataclass(frozen=True)
+class Signature:
+    name: Value
+    options: Sequence[Option]
+    positional: str | None = None
+    more: Callable[[], Sequence[str]] = tuple
+    brackets: str = "[]"
+
+    def bind(self, arguments: Sequence[Argument], schema: Schema | None) -> list[Bound]:
+        mistakes = Mistakes()
+        written = self._match(arguments, mistakes)
+        sweeps = [value for _, value in written.values() if value.kind == "sweep"]
+        with mistakes.noted():
+            if sweeps:
+                check_sweep(math.prod(len(sweep.items) for sweep in sweeps), sweeps[-1].span)
+            choices = Mistakes.each(
+                lambda pair: _choices(pair[0], pair[1], schema), written.values()
+            )
+        mistakes.raise_any()
+        defaults = {option.name: option.default for option in self.options}
+        spans = {name: value.span for name, (_, value) in written.items()}
+        return [
+            Bound(
+                defaults | {name: value for name, (value, _) in zip(written, chosen, strict=True)},
+                spans,
+                tuple(pick for _, pick in chosen if pick),
+            )
+            for chosen in itertools.product(*choices)
+        ]
+
+    def _match(
+        self, arguments: Sequence[Argument], mistakes: Mistakes
+    ) -> dict[str, tuple[Option, Value]]:
+        known = {name: each for each in self.options for name in (each.name, *each.aliases)}
+        written: dict[str, tuple[Option, Value]] = {}
+        bare = tuple(argument.value for argument in arguments if argument.key is None)
+        if self.positional and known[self.positional].kind is kinds.COLUMNS and bare:
+            span = bare[0].span.to(bare[-1].span)
+            written[self.positional] = known[self.positional], Value("tuple", span, items=bare)
+            arguments = [argument for argument in arguments if argument.key]
+
+        def match(argument: Argument) -> None:
+            option, value = self._find(argument, known, written)
+            if option.name in written:
+                span = (argument.key or value).span
+                raise mistake(f"`{option.name}` is set twice", "keep one of them", span)
+            written[option.name] = option, value
+
+        with mistakes.noted():
+            Mistakes.each(match, arguments)
+            for option in self.options:
+                if option.default is kinds.REQUIRED and option.name not in written:
+                    name = self.name.text
+                    cure = f"write `{name}{'…'.join(self.brackets)}` with {option.help}"
+                    raise mistake(f"`{name}` needs its `{option.name}`", cure, self.name.span)
+        return written
+
+    def _find(
+        self, argument: Argument, known: dict[str, Option], written: Collection[str]
+    ) -> tuple[Option, Value]:
+        key, value = argument.key, argument.value
+        if key is None:
+            first = known[self.positional] if self.positional else None
+            awaited = first and first.default is kinds.REQUIRED and first.name not in written
+            is_flag = not awaited and value.text in known and known[value.text].kind.accepts(True)
+            takes_words = first and (first.kind is kinds.LABEL or first.kind.accepts(value.text))
+            if first and (value.kind != "word" or (takes_words and not is_flag)):
+                return first, value
+            if value.kind != "word":
+                cure = f"write `NAME={value.span.text}`; {self._offer(known)}"
+                raise mistake(f"`{self.name.text}` needs this option's name", cure, value.span)
+            key, value = value, Value("word", value.span, "true")
+        if key.text in known:
+            return known[key.text], value
+        if key.text in (more := self.more()):
+            return Option(key.text, _RESTRICTED.get(key.text, _UNDECLARED), None, ""), value
+        cure = did_you_mean(key.text, [*known, *more]) or self._offer(known)
+        if key.text in (each.name for each in LEARNING) and self.brackets == "()" and not known:
+            cure = "add `weights learned` after the `)`, or leave it out"
+        if key.text in CLAUSES and self.brackets == "()":
+            cure = f"`{key.text}` is a clause: write it after the `)`, with no `=`"
+        raise mistake(f"`{self.name.text}` has no option `{key.text}`", cure, key.span)
+
+    def _offer(self, known: dict[str, Option]) -> str:
+        names = [option.name for option in self.options]
+        return f"its options are {listing(names)}" if known else "it takes no options"
+
+
+def check_sweep(size: int, span: Span) -> None:
+    if size > limits.SWEEP_MEMBERS:
+        message = f"this sweep makes more than the limit of {limits.SWEEP_MEMBERS:,} models"
+        raise OverLimit(Diagnostic(message, "try fewer values; sweeps in one model multiply", span))
+
+
+def spliced(span: Span, picks: Iterable[Pick]) -> str:
+    """The text of `span` on one line, with each sweep in it replaced by the value picked."""
+    text, start, pieces = span.source.text, span.start, []
+    for pick in sorted(picks, key=lambda pick: pick.span.start):
+        pieces += [text[start : pick.span.start], pick.text]
+        start = pick.span.end
+    return "".join(map(one_line, [*pieces, text[start : span.end]]))
+
+
+def _choices(option: Option, value: Value, schema: Schema | None) -> list[tuple[Any, Pick | None]]:
+    def choice(item: Value) -> tuple[Any, Pick | None]:
+        text = one_line(item.span.text)
+        pick = None if item is value else Pick(value.span, text, f"{option.name}={text}")
+        return _checked(option, item, schema), pick
+
+    return Mistakes.each(choice, value.items if value.kind == "sweep" else [value])
+
+
+def _checked(option: Option, value: Value, schema: Schema | None) -> Any:
+    scalar = value.kind in ("number", "word", "string")
+    if option.kind is kinds.LABEL and scalar:
+        return _label(value, schema)
+    if option.kind is kinds.COLUMNS and value.kind == "tuple" and value.items:
+        return tuple(dict.fromkeys(Mistakes.each(lambda it: _feature(it, schema), value.items)))
+    meant = literal(value)
+    if option.kind is kinds.COLUMNS or not option.kind.accepts(meant):
+        raise mistake(
+            f"`{option.name}` cannot be `{one_line(value.span.text)}`",
+            f"give {option.kind.description}",
+            value.span,
+        )
+    if value.kind == "map" and option.name == kinds.CLASS_WEIGHT.name:
+        labels = Mistakes.each(lambda key: _label(key, schema), value.items[::2])
+        _check_distinct(labels, value.span)
+        meant = dict(zip(labels, map(literal, value.items[1::2]), strict=True))
+    return option.kind.clean(meant)
+
+
+def literal(value: Value) -> Any:
+    match value.kind:
+        case "number":
+            if not math.isfinite(float(value.text)):
+                raise mistake("this number is too large", "write a smaller one", value.span)
+            whole = value.text.lstrip("+-").isdigit() and len(value.text) <= _MOST_DIGITS
+            return int(value.text) if whole else float(value.text)
+        case "word":
+            return _WORDS.get(value.text.lower(), value.text)
+        case "tuple":
+            return tuple(map(literal, value.items))
+        case "map":
+            keys = [key.text for key in value.items[::2]]
+            _check_distinct(keys, value.span)
+            return dict(zip(keys, map(literal, value.items[1::2]), strict=True))
+        case "sweep":
+            cure = "sweep whole values, such as `{(64, 32), (16, 8)}`"
+            raise mistake("a sweep cannot stand here", cure, value.span)
+    return value.text
+
+
+def _check_distinct(keys: list[str], span: Span) -> None:
+    if len(set(keys)) < len(keys):
+        raise mistake("this map has a key twice", "keep one of them", span)
+
+
+def _label(value: Value, schema: Schema | None) -> str:
+    if schema is None or not schema.classes:
+        return value.text
+    index = find_label(value.text, schema.classes)
+    if index is None:
+        cure = did_you_mean(value.text, schema.classes)
+        cure = cure or f"the classes are {listing(schema.classes)}"
+        raise mistake(f"`{value.text}` is not one of the classes", cure, value.span)
+    return schema.classes[index]
+
+
+def _feature(value: Value, schema: Schema | None) -> str:
+    if value.items or value.kind == "tuple":
+        raise mistake("expected a column's name", "separate names with commas", value.span)
+    if schema is None:
+        return value.text
+    columns = {column.name: column for column in schema.columns}
+    name = find_name(value.text, [*columns, *filter(None, [schema.target])])
+    if name is None:
+        cure = did_you_mean(value.text, columns) or f"the columns are {listing(columns)}"
+        raise mistake(f"there is no column `{value.text}`", cure, value.span)
+    if reason := columns[name].reason if name in columns else "the target":
+        raise mistake(f"`{name}` is not a feature: it is {reason}", "leave it out", value.span)
+    return name

@@ -1,0 +1,89 @@
+"""The table that `voteql predict` writes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from typing import IO
+
+import numpy as np
+import polars as pl
+
+from voteql.core.decision import Decision
+from voteql.data.dataset import Dataset
+from voteql.data.encoding import encode
+from voteql.data.frame import Frame
+from voteql.data.table import Table
+from voteql.engine.scheduler import Engine
+from voteql.fitted.members import Answerer, answerers
+from voteql.report.csv import Cells, distinct_name, spelt, write_csv
+from voteql.trained import Trained
+
+_CELLS_AT_ONCE = 2**23
+
+
+def write_predictions(
+    trained: Trained,
+    batches: Iterable[Table],
+    file: IO[bytes],
+    engine: Engine,
+    say: Callable[[list[str]], None],
+    *,
+    proba: bool,
+    votes: bool,
+) -> None:
+    """One batch at a time, so that the table need not fit in memory."""
+    members = [partial(_without_scores, it) for it in answerers(trained.fitted)] if votes else []
+    step = max(1_000, _CELLS_AT_ONCE // (1 + len(members) + len(trained.schema.classes)))
+    said: set[str] = set()
+    header = True
+    for batch in batches:
+        for start in range(0, len(batch), step):
+            rows = np.arange(start, min(start + step, len(batch)))
+            table = encode(
+                batch if len(batch) <= step else batch.take(rows), trained.schema, "predict"
+            )
+            say([note for note in table.notes if _gist(note) not in said])
+            said.update(map(_gist, table.notes))
+            decisions = trained.ask([trained.fitted.decide, *members], table, engine)
+            write_csv(_columns(trained, table, decisions, proba), file, header)
+            header = False
+
+
+def _without_scores(answerer: Answerer, frame: Frame) -> Decision:
+    return replace(answerer(frame), scores=None)
+
+
+def _gist(note: str) -> str:
+    """What a note says of which column, without its counts and examples."""
+    said = re.split(r", (?:such as|starting|from)|: ", note)[0]
+    subject, _, rest = said.partition("` ") if note.startswith("`") else ("", "", said)
+    return subject + re.sub(r"[\d,]+|s\b", "", rest)
+
+
+def _columns(
+    trained: Trained, table: Dataset, decisions: list[Decision], proba: bool
+) -> dict[str, Cells]:
+    classes, (decision, *votes) = trained.schema.classes, decisions
+    columns: dict[str, Cells] = {
+        "prediction": spelt(decision.prediction, decision.rejected, classes)
+    }
+    if classes:
+        unknown = np.full(len(table), np.nan)
+        confidence = decision.confidence if trained.has_probabilities else None
+        columns["confidence"] = unknown if confidence is None else confidence
+        columns["rejected"] = decision.rejected
+    if proba:
+        for label, shares in zip(classes, np.asarray(decision.scores).T, strict=True):
+            columns[f"p_{label}"] = shares
+    ids: dict[str, Cells] = {}
+    if trained.schema.id is not None and table.ids is not None:
+        ids[distinct_name(trained.schema.id, columns)] = pl.Series(
+            table.ids.tolist(), dtype=pl.String
+        )
+    columns = ids | columns
+    for name, vote in zip(trained.member_names, votes, strict=False):
+        columns[distinct_name(name, columns)] = spelt(vote.prediction, vote.rejected, classes)
+    return columns

@@ -1,0 +1,79 @@
+"""All that is kept of a fit, and how it answers encoded rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from voteql.core.decision import Decision
+from voteql.core.votes import Array, Gives
+from voteql.data.dataset import Dataset
+from voteql.data.frame import Frame
+from voteql.data.schema import Schema
+from voteql.engine.jobs import Graph
+from voteql.engine.scheduler import Engine
+from voteql.errors import RunError, VoteQLError, mistake
+from voteql.fitted.leaves import Fitted
+from voteql.fitted.members import Answerer
+from voteql.threads import Cancelled, parallel_map
+
+PROPORTIONS = ("probabilities", "shares")
+FEW_ROWS = 64  # up to here, starting a thread costs more than the answers do
+_SMALLEST_PIECE, _LARGEST_PIECE = 2_048, 65_536
+
+
+@dataclass(frozen=True)
+class Trained:
+    name: str
+    spec: str
+    schema: Schema
+    fitted: Fitted
+    gives: Gives
+    rejects: bool  # whether the spec asks for it; blank voters can reject rows in any case
+    labels: Array | None  # `schema.classes` in the caller's own type; None for regression
+    member_names: tuple[str, ...]
+    outline: Any
+    rejected_label: Any = None  # what `predict` gives a rejected row, unless it is told otherwise
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.gives in PROPORTIONS
+
+    def check_probabilities(self) -> None:
+        if self.gives == "values":
+            raise mistake(f"`{self.name}` predicts values, so it has no probabilities")
+        if not self.has_probabilities:
+            cure = "fit it with the option `probability`, as in `svm[probability]`"
+            raise mistake(f"`{self.name}` gives no probabilities", cure)
+
+    def decide(self, table: Dataset, engine: Engine | None) -> Decision:
+        """With no engine, on this thread."""
+        if engine is None:
+            return self._answer(self.fitted.decide, Frame.of(table))
+        return self.ask([self.fitted.decide], table, engine)[0]
+
+    def ask(self, answerers: Sequence[Answerer], table: Dataset, engine: Engine) -> list[Decision]:
+        """The rows go in pieces, which bounds memory and keeps the engine's threads busy."""
+        frame, graph = Frame.of(table), Graph()
+        step = min(_LARGEST_PIECE, max(_SMALLEST_PIECE, -(-len(frame) // engine.jobs)))
+
+        def piece(start: int) -> list[Decision]:
+            rows = frame.take(slice(start, start + step))
+            return [self._answer(answerer, rows) for answerer in answerers]
+
+        def pieces() -> list[list[Decision]]:
+            return parallel_map(piece, range(0, len(frame), step))
+
+        job = graph.add("predict", None, pieces)
+        answers = engine.run(graph, [job])[job].value
+        return [Decision.join(list(parts)) for parts in zip(*answers, strict=True)]
+
+    def _answer(self, answerer: Answerer, frame: Frame) -> Decision:
+        try:
+            return answerer(frame)
+        except (Cancelled, VoteQLError, MemoryError):
+            raise
+        except Exception as failure:
+            cause = str(failure).strip() or type(failure).__name__
+            raise RunError(f"`{self.name}` failed while predicting: {cause}") from failure
