@@ -10,6 +10,7 @@ import re
 import tempfile
 import time
 from collections.abc import Container, Mapping
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ import platformdirs
 from voteql.core.decision import Decision
 from voteql.engine.calls import Done
 from voteql.errors import RunError, mistake
+from voteql.notes import Note
 
 DEFAULT_MEGABYTES = 2_000
 _OURS = re.compile(r"[0-9a-f]{32}\.(npz|\w+\.part)")
@@ -83,7 +85,7 @@ class Cache:
         value: Any = arrays
         if story["decision"]:
             value = Decision(arrays["prediction"], arrays.get("scores"), *arrays["flags"])
-        return Done(value, story["seconds"], frozenset(map(tuple, story["notes"])))
+        return Done(value, story["seconds"], frozenset(Note(*it) for it in story["notes"]))
 
     def store(self, key: str, done: Done) -> None:
         """Keep a decision, or a map of arrays."""
@@ -97,7 +99,9 @@ class Cache:
         if not (self._writable and plain) or size > self.limit:
             return
         story = {"key": key, "decision": is_decision, "seconds": done.seconds}
-        text = json.dumps(story | {"notes": sorted(done.notes), "layout": _layout(arrays)}).encode()
+        text = json.dumps(
+            story | {"notes": sorted(map(astuple, done.notes)), "layout": _layout(arrays)}
+        ).encode()
         try:
             self._write(key, {**arrays, "story": np.frombuffer(text, np.uint8)})
         except OSError as failure:

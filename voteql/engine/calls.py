@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import contextvars
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from voteql.engine.jobs import Job, Result, Sizes, substitute
 from voteql.errors import RunError, VoteQLError
+from voteql.notes import Note, collecting, is_collecting, note
 from voteql.threads import Cancelled
-
-_notes: contextvars.ContextVar[set[str] | None] = contextvars.ContextVar("notes", default=None)
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,7 @@ class Done:
 
     value: Any
     seconds: Mapping[str, float] = field(default_factory=dict)  # by the key of each fit
-    notes: frozenset[tuple[str, str]] = frozenset()  # (the key of a node, text)
+    notes: frozenset[Note] = frozenset()  # each about a model, by its key
 
 
 @dataclass(frozen=True)
@@ -55,28 +54,19 @@ class Call:
     def __call__(self, *inputs: Done) -> Done:
         values = {key: done.value for key, done in zip(self.needs, inputs, strict=True)}
         arguments = substitute(self.arguments, Result, lambda result: values[result.key])
-        noted: set[str] = set()
-        previous, start = _notes.set(noted), time.perf_counter()
+        start = time.perf_counter()
         try:
-            value = self.function(*arguments)
+            with collecting(self.subject) as notes:
+                value = self.function(*arguments)
         except (Cancelled, VoteQLError):
             raise
         except Exception as failure:
             cause = str(failure).strip() or type(failure).__name__
             raise RunError(f"{self.failure}: {cause}") from failure
-        finally:
-            _notes.reset(previous)
         seconds = {self.key: time.perf_counter() - start} if self.timed else {}
         for done in inputs:
             seconds |= done.seconds
-        notes = frozenset((self.subject, text) for text in noted)
-        return Done(value, seconds, notes.union(*(done.notes for done in inputs)))
-
-
-def note(text: str) -> None:
-    """Tell the user something about the model whose job is running."""
-    if (notes := _notes.get()) is not None:
-        notes.add(text)
+        return Done(value, seconds, frozenset(notes).union(*(done.notes for done in inputs)))
 
 
 @contextmanager
@@ -87,14 +77,15 @@ def warnings_as_notes() -> Iterator[None]:
 
 
 def route_warnings() -> None:
-    """A warning inside a job becomes a note on its model; any other is shown as before."""
+    """A library's warning inside a job becomes a note on its model. Others are shown as usual."""
     show = warnings.showwarning
 
-    def route(message: Any, category: type[Warning], *place: Any, **more: Any) -> None:
-        if _notes.get() is None:
-            show(message, category, *place, **more)
+    def route(message: Any, category: type[Warning], file: str, line: int, *more: Any) -> None:
+        if not is_collecting():
+            show(message, category, file, line, *more)
         elif not issubclass(category, DeprecationWarning | ResourceWarning):
-            note("warned: " + " ".join(str(message).strip().split("\n\n")[0].split()))
+            first_paragraph = " ".join(str(message).strip().split("\n\n")[0].split())
+            note(f"warning from {Path(file).name}:{line}", f"warned: {first_paragraph}")
 
     if getattr(show, "__module__", None) != __name__:
         warnings.showwarning = route

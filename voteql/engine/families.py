@@ -8,12 +8,12 @@ from typing import Any
 
 from voteql.core.decision import Decision
 from voteql.data.frame import Frame
-from voteql.engine.calls import note
 from voteql.engine.fitting import fit_learner
 from voteql.engine.generating import FitModel, grow
 from voteql.fitted.committees import Generated
 from voteql.fitted.leaves import Fitted, Leaf
 from voteql.fitted.voting import Vote
+from voteql.notes import note
 from voteql.plan import nodes
 
 _Answer = tuple[Decision, str | None]  # and why it has fewer members than were asked for
@@ -25,7 +25,7 @@ def fit(node: Any, sizes: Sequence[int], frame: Frame, fit_model: FitModel) -> L
         return fit_learner(node, frame)
     generated = grow(node, frame, fit_model)
     if generated.stopped and not sizes:
-        note(generated.stopped)
+        note("stopped early", generated.stopped)
     return generated
 
 
@@ -41,7 +41,7 @@ def decide_each(model: Leaf | Generated, frame: Frame, sizes: Sequence[int]) -> 
 def pick(answers: dict[int, _Answer], size: int) -> Decision:
     decision, shortfall = answers[size]
     if shortfall:
-        note(shortfall)
+        note("stopped early", shortfall)
     return decision
 
 
@@ -49,7 +49,7 @@ def finished(model: Leaf | Generated, size: int | None, vote: Vote | None) -> Fi
     """The model of one size, which settles ties as `vote` does."""
     if size is not None:
         if shortfall := _shortfall(model, size):
-            note(shortfall)
+            note("stopped early", shortfall)
         model = model.first(size)
     if isinstance(model, Generated) and vote:
         return replace(model, vote=replace(vote, weights=model.vote.weights), seen=())

@@ -15,9 +15,9 @@ from voteql.core.tally import join_votes
 from voteql.core.votes import Array, Gives
 from voteql.data.frame import Frame
 from voteql.data.splits import Splitter
-from voteql.engine.calls import note
 from voteql.fitted.leaves import highest
 from voteql.fitted.voting import Vote, as_votes
+from voteql.notes import note
 from voteql.plan.nodes import Learning
 from voteql.plugin.training import HeldOut
 
@@ -69,5 +69,6 @@ def find_threshold(risk: float, decision: Decision, frame: Frame) -> dict[str, A
     weights = None if frame.weights is None else frame.weights[rows]
     threshold = safe_threshold(decision.confidence[rows], wrong, risk, weights, units)
     if threshold is None:
-        note(f"rejects every row: no threshold could be shown to keep its error under {risk:g}")
+        why = f"no threshold could be shown to keep its error under {risk:g}"
+        note("no safe threshold", f"rejects every row: {why}")
     return {"threshold": np.array(math.inf if threshold is None else threshold)}

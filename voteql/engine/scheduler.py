@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from voteql.engine.cache import Cache, Damaged
-from voteql.engine.calls import Call, Done, note, warnings_as_notes
+from voteql.engine.calls import Call, Done, warnings_as_notes
 from voteql.engine.jobs import Graph, Job, in_order, needed
 from voteql.errors import mistake
+from voteql.notes import note
 from voteql.threads import (
     Budget,
     check_cancelled,
@@ -121,8 +122,8 @@ def run_inline(graph: Graph, targets: Sequence[Job]) -> list[Any]:
         job = run.take()
         run.finish(job, run.perform(job))
     for target in targets:
-        for _, text in run.done[target].notes:
-            note(text)
+        for each in run.done[target].notes:
+            note(each.topic, each.text)
     return [run.done[target].value for target in targets]
 
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import itertools
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from voteql.engine.calls import Done
 from voteql.evaluation.record import Role
+from voteql.notes import Note, texts
 from voteql.plan.draft import Plan
 from voteql.plan.nodes import Node
 
@@ -47,10 +47,10 @@ def roster(plan: Plan, with_baseline: bool) -> list[Listing]:
 
 
 def notes_on(models: Iterable[Node], results: Iterable[Done]) -> list[str]:
-    """What the jobs noted. Notes that differ only in their figures, fold by fold, are said once."""
+    """What the jobs noted, each under its model's name."""
     names = {part.key: part.text for model in reversed(list(models)) for part in model.walk()}
-    notes: dict[tuple[str, str], str] = {}
-    for key, text in sorted({note for done in results for note in done.notes}):
-        subject = f"`{names[key]}`" if names.get(key) else "a model"
-        notes.setdefault((subject, re.sub(r"[\d.]+|s\b", "", text)), f"{subject} {text}")
-    return sorted(notes.values())[:_MOST_NOTES]
+    notes = []
+    for each in sorted({note for done in results for note in done.notes}):
+        name = f"`{names[each.subject]}`" if names.get(each.subject) else "a model"
+        notes.append(Note(each.topic, name, f"{name} {each.text}"))
+    return sorted(texts(notes))[:_MOST_NOTES]

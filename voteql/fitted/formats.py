@@ -17,13 +17,13 @@ from voteql.fitted.committees import Generated
 from voteql.fitted.ensembles import Averaged, Rejecting, Routed, Stacked, Voted, WithFallback
 from voteql.fitted.leaves import Columns, ColumnVoter, Leaf, Piped
 from voteql.fitted.voting import Vote
-from voteql.modelfile.bounds import require
 from voteql.plan.combiners import combiner_use
 from voteql.plan.conditions import Condition
 from voteql.plugin.definitions import Generator, Router, Rule, Stacker, TrainedRule
 from voteql.plugin.formats import Format
 from voteql.plugin.options import REQUIRED
 from voteql.registry import registry
+from voteql.stored import require
 
 Check = Callable[[Any], object]
 

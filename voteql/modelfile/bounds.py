@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from voteql.stored import require
+
 DEPTH = 1_000
 INLINE_CHARACTERS = 64
 _VALUE_BYTES = 64
@@ -38,8 +40,3 @@ def check_unpacked(n_bytes: int, file_bytes: int) -> None:
 
 def check_unfolded(n_bytes: int, file_bytes: int) -> None:
     require(n_bytes <= 2**28 + 100 * file_bytes, "it describes far more data than it holds")
-
-
-def require(condition: object, problem: str) -> None:
-    if not condition:
-        raise ValueError(problem)

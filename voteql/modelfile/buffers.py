@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voteql.modelfile import bounds
-from voteql.modelfile.bounds import Extent, require
+from voteql.modelfile.bounds import Extent
+from voteql.stored import require
 
 _DTYPE = re.compile(r"\|(b1|i1|u1)|<([iu][248]|f[248]|c8|c16|U[1-9][0-9]{0,7})")
 _CHUNK_BYTES = 2**18

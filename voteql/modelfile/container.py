@@ -11,11 +11,11 @@ from typing import IO, Any
 from voteql.errors import VoteQLError, mistake
 from voteql.files import StrPath
 from voteql.modelfile import bounds
-from voteql.modelfile.bounds import require
 from voteql.modelfile.buffers import ArrayReader
 from voteql.modelfile.pack import Packed
 from voteql.modelfile.unpack import UnknownFormatError, reason, unpack
 from voteql.plugin.formats import Format
+from voteql.stored import require
 
 FORMAT = 1
 

@@ -20,10 +20,10 @@ from voteql.fitted.formats import TEXT, checked_fields, of_type, optional, tuple
 from voteql.fitted.leaves import ColumnVoter, Fitted
 from voteql.fitted.members import answerers, walk
 from voteql.modelfile import probes, read_archive, steps, write_archive
-from voteql.modelfile.bounds import require
 from voteql.modelfile.container import Manifest, reporting_damage
 from voteql.plugin.formats import Format
 from voteql.registry import BUILT_IN, Plugin, registry
+from voteql.stored import require
 from voteql.trained import Trained
 
 _PAYLOAD: dict[str, formats.Check] = {

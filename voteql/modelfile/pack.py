@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from voteql.errors import mistake
 from voteql.modelfile import bounds, buffers
-from voteql.modelfile.bounds import Extent, require
+from voteql.modelfile.bounds import Extent
 from voteql.plugin.formats import Format
+from voteql.stored import require
 
 _SMALL_INT = 2**63
 _FINISHED = object()

@@ -20,7 +20,7 @@ from voteql.fitted.ensembles import Routed, Stacked, stacked
 from voteql.fitted.formats import checked_fields, dict_of, floats
 from voteql.fitted.leaves import Fitted, Piped, through
 from voteql.fitted.members import parts_of, walk
-from voteql.modelfile.bounds import require
+from voteql.stored import require
 
 _ROWS = 24
 _TOLERANCE = 1e-6  # some libraries predict in single precision

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from voteql.modelfile import bounds, buffers
-from voteql.modelfile.bounds import Extent, require
+from voteql.modelfile.bounds import Extent
 from voteql.modelfile.buffers import ArrayReader
 from voteql.plugin.formats import Format
+from voteql.stored import require
 
 
 class UnknownFormatError(Exception):

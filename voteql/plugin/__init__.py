@@ -14,6 +14,7 @@ from voteql.core.aggregation import (
 )
 from voteql.core.decision import Decision
 from voteql.core.votes import Array, Gives, Task, Votes
+from voteql.notes import note
 from voteql.plugin import options
 from voteql.plugin.definitions import (
     BOTH_TASKS,
@@ -49,17 +50,20 @@ from voteql.plugin.training import (
     Predictor,
     Refit,
     Training,
+    Transformer,
 )
 from voteql.plugin.wrapper import FittedEstimator, estimator_learner, refuse_other_task
+from voteql.stored import Stored, are_positions, is_array, require
 from voteql.threads import check_cancelled, parallel_map, spare_threads
 
 __all__ = [
     "BOTH_TASKS", "CLASSIFICATION", "REGRESSION", "Array", "Combiner", "Committee", "Decision",
-    "Feature", "FittedEstimator", "FittedStep", "Format", "Generator", "Gives", "HeldOut",
-    "Joined", "Learned", "Learner", "Member", "Needs", "NestedPredictor", "Option", "OptionError",
-    "Options", "Predictor", "Recipe", "Refit", "Router", "Rule", "Shape", "Stacker", "Step", "Task",
-    "TrainedRule", "Training", "Voter", "Votes", "check_cancelled", "count_votes",
-    "estimator_learner", "fit_estimator", "hookimpl", "largest", "limits", "normalised", "one_hot",
-    "options", "parallel_map", "refuse_other_task", "row_weights", "smallest", "softmax",
-    "spare_threads", "validation_split", "weighted_log_sum", "weighted_median", "weighted_sum",
+    "Feature", "FittedEstimator", "FittedStep", "Format", "Generator", "Gives", "HeldOut", "Joined",
+    "Learned", "Learner", "Member", "Needs", "NestedPredictor", "Option", "OptionError", "Options",
+    "Predictor", "Recipe", "Refit", "Router", "Rule", "Shape", "Stacker", "Step", "Stored", "Task",
+    "TrainedRule", "Training", "Transformer", "Voter", "Votes", "are_positions", "check_cancelled",
+    "count_votes", "estimator_learner", "fit_estimator", "hookimpl", "is_array", "largest",
+    "limits", "normalised", "note", "one_hot", "options", "parallel_map", "refuse_other_task",
+    "require", "row_weights", "smallest", "softmax", "spare_threads", "validation_split",
+    "weighted_log_sum", "weighted_median", "weighted_sum",
 ]  # fmt: skip

@@ -6,6 +6,8 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any
 
+from voteql.stored import Stored
+
 
 @dataclasses.dataclass(frozen=True)
 class Format:
@@ -23,7 +25,9 @@ class Format:
 
     @staticmethod
     def of(name: str, cls: Any) -> Format:
-        """The format of a dataclass: its fields."""
+        """The format of a dataclass: its fields, which are checked if it is a `Stored`."""
+        if issubclass(cls, Stored):
+            return Format(name, cls, cls.state, cls.restored)
         fields = [field.name for field in dataclasses.fields(cls)]
         return Format(
             name,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -65,6 +65,7 @@ class Training:
         return np.array([float(class_weight.get(label, 1)) for label in self.labels])[self.y]
 
 
+@runtime_checkable
 class Predictor(Protocol):
     def predict(self, X: Array) -> Array | tuple[Array, Array]:
         """What the learner `gives`: values, class indexes, or (rows, classes) of scores.
@@ -81,6 +82,7 @@ class NestedPredictor(Predictor, Protocol):
     def predict_each(self, X: Array, sizes: Sequence[int]) -> Sequence[Array]: ...
 
 
+@runtime_checkable
 class Joined(Protocol):
     """Many predictors of one learner, run together."""
 
@@ -94,6 +96,7 @@ class Joined(Protocol):
 Refit = Callable[[Array, int, Array | None], Predictor]
 
 
+@runtime_checkable
 class Transformer(Protocol):
     def transform(self, X: Array) -> Array: ...
 

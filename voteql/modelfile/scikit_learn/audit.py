@@ -14,9 +14,9 @@ import numpy as np
 
 from voteql import limits
 from voteql.modelfile import buffers
-from voteql.modelfile.bounds import require
 from voteql.modelfile.scikit_learn import trusted
 from voteql.modelfile.scikit_learn.trusted import Name
+from voteql.stored import require
 
 Node = dict[str, Any]
 

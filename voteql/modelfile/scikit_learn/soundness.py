@@ -20,7 +20,7 @@ from sklearn.tree import BaseDecisionTree, DecisionTreeRegressor
 from sklearn.tree._tree import TREE_LEAF, Tree
 
 from voteql import limits
-from voteql.modelfile.bounds import require
+from voteql.stored import require
 
 # Numbers that prediction allocates by, with no array in the file to vouch for them.
 _LARGEST = {

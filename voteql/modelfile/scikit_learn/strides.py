@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from voteql.modelfile.bounds import require
+from voteql.stored import require
 
 _NOTE = "_voteql_strides"
 
