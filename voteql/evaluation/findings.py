@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from voteql.evaluation import members, profiles, verdicts
-from voteql.evaluation.comparing import Comparer
+from voteql.evaluation.comparison import Comparer
 from voteql.evaluation.diversity import Ambiguity, Diversity, ambiguity, diversity
 from voteql.evaluation.evidence import Evidence
 from voteql.evaluation.leaderboard import Standing, Summary, leaderboard, summarise

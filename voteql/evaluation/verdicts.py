@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from voteql.evaluation.comparing import Comparer, Gain, Method
+from voteql.evaluation.comparison import Comparer, Gain, Method
 from voteql.evaluation.leaderboard import direction
 from voteql.evaluation.record import Outcome
 

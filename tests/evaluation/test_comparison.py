@@ -9,7 +9,7 @@ from voteql.core.decision import Decision
 from voteql.core.metrics import METRICS, Truth, measure
 from voteql.evaluation.findings import Findings
 from voteql.evaluation.influence import influences
-from voteql.evaluation.student import t_quantile
+from voteql.evaluation.t_distribution import t_quantile
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 3, 4, 9, 29, 399, 5000])

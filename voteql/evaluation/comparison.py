@@ -16,7 +16,7 @@ from voteql.evaluation.evidence import Evidence, coverage
 from voteql.evaluation.influence import influences
 from voteql.evaluation.leaderboard import direction, summarise
 from voteql.evaluation.record import Outcome
-from voteql.evaluation.student import t_quantile
+from voteql.evaluation.t_distribution import t_quantile
 
 Method = Literal["corrected t-test", "bootstrap"]
 
