@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from voteql.data.encoding import encode
+from voteql.data.file_options import DEFAULT_OPTIONS, FileOptions
 from voteql.data.inference import infer_schema
 from voteql.data.reading import read_batches, read_table
 from voteql.data.roles import Mention, Roles
@@ -54,8 +55,8 @@ def roles(**settings):
     return Roles(**{key: value(key, written) for key, written in settings.items()})
 
 
-def train(content, target="y", sheet=None, encoding=None, **settings):
-    table = read_table(saved(content), sheet=sheet, encoding=encoding)
+def train(content, target="y", sheet=None, encoding=None, header=True, **settings):
+    table = read_table(saved(content), FileOptions(sheet, encoding, header))
     schema = infer_schema(table, roles(target=target, **settings))
     return schema, encode(table, schema, "train")
 
@@ -63,7 +64,10 @@ def train(content, target="y", sheet=None, encoding=None, **settings):
 def batches(content, schema):
     """Rows to predict, read with the schema as a model file would hold it."""
     schema = Schema.from_json(json.loads(json.dumps(schema.to_json())))
-    return [encode(batch, schema, "predict") for batch in read_batches(saved(content), schema)]
+    return [
+        encode(batch, schema, "predict")
+        for batch in read_batches(saved(content), DEFAULT_OPTIONS, schema)
+    ]
 
 
 def predict(content, schema):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from voteql.data.dataset import Dataset
+from voteql.data.file_options import DEFAULT_OPTIONS, FileOptions
 from voteql.data.roles import Mention, Roles
 from voteql.data.schema import Schema
 from voteql.engine.cache import Cache
@@ -40,8 +41,7 @@ def read_problem(
     spec: SpecLike,
     data: Any,
     target: str | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
+    options: FileOptions = DEFAULT_OPTIONS,
 ) -> Problem:
     """The spec's mistakes and any missing columns are reported together."""
     drafted = draft(parsed(spec))
@@ -56,7 +56,7 @@ def read_problem(
     from voteql.data.reading import read_table
 
     with mistakes.noted():
-        table = read_table(data, sheet=sheet, encoding=encoding)
+        table = read_table(data, options)
         schema = infer_schema(table, drafted.settings.roles)
         if drafted.mistakes:
             # The table settles the task, and shows the mistakes that depend on its columns.

@@ -16,6 +16,7 @@ from voteql.core.decision import Decision
 from voteql.core.votes import Array
 from voteql.data.arrays import encode_array
 from voteql.data.dataset import Dataset
+from voteql.data.file_options import DEFAULT_OPTIONS, FileOptions
 from voteql.data.schema import find_name
 from voteql.engine.scheduler import Engine
 from voteql.errors import counted, mistake
@@ -36,6 +37,7 @@ UNSET: Any = _Unset()
 class Model:
     """One fitted ensemble. `X` is a data frame, an array or a file's path.
 
+    `sheet`, `encoding` and `header` say how to read a file, as in `run`.
     `notes` are the remarks on its fitting, and `jobs` is the most threads a prediction may use.
     """
 
@@ -67,21 +69,37 @@ class Model:
             raise AttributeError("a regression model has no `classes_`")
         return self.trained.labels
 
-    def decide(self, X: Any) -> Decision:
+    def decide(
+        self, X: Any, *, sheet: str | None = None, encoding: str | None = None, header: bool = True
+    ) -> Decision:
         """Each row's prediction, scores, and whether it is rejected."""
-        decision, labels = self._decide(X), self.trained.labels
+        decision, labels = (
+            self._decide(X, FileOptions(sheet, encoding, header)),
+            self.trained.labels,
+        )
         if labels is None:
             return decision
         return replace(decision, prediction=labels[decision.prediction], classes=labels)
 
-    def predict(self, X: Any, *, rejected_label: Any = UNSET) -> Array:
+    def predict(
+        self,
+        X: Any,
+        *,
+        rejected_label: Any = UNSET,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        header: bool = True,
+    ) -> Array:
         """Each row's label or value, and `rejected_label` for a row that the model rejects."""
         if rejected_label is UNSET and self.trained.rejected_label is not None:
             rejected_label = self.trained.rejected_label
         cure = "call `decide`, which marks the rejected rows, or give `rejected_label=`"
         if rejected_label is UNSET and self.trained.rejects:
             raise mistake(f"`{self.name}` can reject rows, which then have no prediction", cure)
-        decision, labels = self._decide(X), self.trained.labels
+        decision, labels = (
+            self._decide(X, FileOptions(sheet, encoding, header)),
+            self.trained.labels,
+        )
         answers = decision.prediction if labels is None else labels[decision.prediction]
         if rejected_label is not UNSET:
             answers = answers.astype(_holding(answers.dtype, rejected_label))
@@ -91,10 +109,12 @@ class Model:
             raise mistake(f"`{self.name}` has no answer for {rows} whose voters are blank", cure)
         return answers
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(
+        self, X: Any, *, sheet: str | None = None, encoding: str | None = None, header: bool = True
+    ) -> Array:
         """(rows, classes) of probabilities; for a vote, each class's share of the weight."""
         self.trained.check_probabilities()
-        return _winner_first(self._decide(X))
+        return _winner_first(self._decide(X, FileOptions(sheet, encoding, header)))
 
     def save(self, path: StrPath) -> None:
         """Write a model file, whole or not at all."""
@@ -102,13 +122,13 @@ class Model:
 
         write_model(self.trained, path)
 
-    def _decide(self, X: Any) -> Decision:
-        table = self._encoded(X)
+    def _decide(self, X: Any, options: FileOptions = DEFAULT_OPTIONS) -> Decision:
+        table = self._encoded(X, options)
         for note in table.notes:
             logging.getLogger("voteql").info(note)
         return self.trained.decide(table, engine_for(self.jobs) if len(table) > FEW_ROWS else None)
 
-    def _encoded(self, X: Any) -> Dataset:
+    def _encoded(self, X: Any, options: FileOptions) -> Dataset:
         if isinstance(X, list | tuple):
             X = _as_array(X)
         if isinstance(X, np.ndarray):
@@ -117,7 +137,8 @@ class Model:
         from voteql.data.encoding import encode
         from voteql.data.reading import read_table
 
-        return encode(read_table(X), self.trained.schema, "predict")
+        schema = self.trained.schema
+        return encode(read_table(X, options, schema), schema, "predict")
 
 
 def _as_array(rows: list[Any] | tuple[Any, ...]) -> Array:
@@ -156,12 +177,13 @@ def fit(
     client: Any = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    header: bool = True,
 ) -> Model:
     """Fit a spec's ensemble on all the rows of a data frame or a file.
 
     `only` names it, where the spec has several. The other arguments are those of `run`.
     """
-    problem = read_problem(spec, data, target, sheet, encoding)
+    problem = read_problem(spec, data, target, FileOptions(sheet, encoding, header))
     node = choose(problem.plan, only)
     return fit_problem(problem, node, engine_for(jobs, cache, client), data, jobs)
 

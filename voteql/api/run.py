@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from voteql.api.inputs import SpecLike, engine_for, parsed, read_problem
 from voteql.data.dataset import Dataset
+from voteql.data.file_options import FileOptions
 from voteql.engine.scheduler import Engine
 from voteql.errors import VoteQLError, mistake
 from voteql.plan.draft import draft
@@ -33,19 +34,22 @@ def run(
     sheet: str | None = None,
     test_sheet: str | None = None,
     encoding: str | None = None,
+    header: bool = True,
 ) -> Results:
     """Evaluate a spec (its text, or a `pathlib.Path`) on a data frame or a file.
 
     `test` is a table to score on, in place of cross-validation. `cache` is True for the command
-    line's cache, or a folder. `client` is a `dask.distributed.Client`.
+    line's cache, or a folder. `client` is a `dask.distributed.Client`. `header=False` reads a
+    file whose first row is data.
     """
-    problem = read_problem(spec, data, target, sheet, encoding)
-    tested = read_test(problem, test, sheet, test_sheet, encoding)
+    options = FileOptions(sheet, encoding, header)
+    problem = read_problem(spec, data, target, options)
+    tested = read_test(problem, test, options, test_sheet)
     return evaluate(problem, engine_for(jobs, cache, client), tested, importance)
 
 
 def read_test(
-    problem: Problem, test: Any, sheet: str | None, test_sheet: str | None, encoding: str | None
+    problem: Problem, test: Any, options: FileOptions, test_sheet: str | int | None
 ) -> Dataset | None:
     from voteql.data.encoding import encode
     from voteql.data.leaks import check_apart
@@ -57,8 +61,9 @@ def read_test(
         return None
     # The training table's sheet is the default, but means nothing to a CSV file.
     if isinstance(test, str | os.PathLike) and Path(test).suffix.lower().startswith(_WORKBOOKS):
-        test_sheet = test_sheet or sheet
-    tested = encode(read_table(test, sheet=test_sheet, encoding=encoding), problem.schema, "test")
+        test_sheet = test_sheet or options.sheet
+    table = read_table(test, replace(options, sheet=test_sheet), problem.schema)
+    tested = encode(table, problem.schema, "test")
     check_apart(problem.table, tested, problem.schema)
     return tested
 
@@ -80,10 +85,11 @@ def check(
     target: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    header: bool = True,
 ) -> tuple[str, ...]:
     """Raise VoteQLError with every mistake that can be found without fitting; return any notes."""
     if data is not None:
-        return check_problem(read_problem(spec, data, target, sheet, encoding))
+        return check_problem(read_problem(spec, data, target, FileOptions(sheet, encoding, header)))
     drafted = draft(parsed(spec))
     if drafted.mistakes:
         raise VoteQLError(*drafted.mistakes)
@@ -106,8 +112,10 @@ def explain(
     cache: bool | str | os.PathLike[str] = False,
     sheet: str | None = None,
     encoding: str | None = None,
+    header: bool = True,
 ) -> str:
     """The plan as text: columns, preparation, splits, shared work and the number of fits."""
     from voteql.report.explain import explanation
 
-    return explanation(read_problem(spec, data, target, sheet, encoding), engine_for(cache=cache))
+    problem = read_problem(spec, data, target, FileOptions(sheet, encoding, header))
+    return explanation(problem, engine_for(cache=cache))

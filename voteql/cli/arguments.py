@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from voteql.data.file_options import FileOptions
 from voteql.errors import Source
 
 if TYPE_CHECKING:
     from voteql.language.syntax import Spec
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(allow_dash=True)
 
 target_option = click.option("--target", metavar="COL", help="The column to predict.")
@@ -29,14 +30,23 @@ no_cache_option = click.option("--no-cache", is_flag=True, help="Neither read no
 dask_option = click.option("--dask", metavar="ADDRESS", help="Run on this Dask scheduler.")
 
 
-def table_options(command: Command) -> Command:
-    sheet = click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
-    encoding = click.option("--encoding", metavar="NAME", help="For a file that is not UTF-8.")
-    return sheet(encoding(command))
+def table_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives the command `options`."""
+
+    @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+    @click.option("--encoding", metavar="NAME", help="For a file that is not UTF-8.")
+    @click.option("--no-header", is_flag=True, help="For a file whose first row is data.")
+    @wraps(command)
+    def with_options(sheet: str | None, encoding: str | None, no_header: bool, **rest: Any) -> None:
+        command(options=FileOptions(sheet, encoding, header=not no_header), **rest)
+
+    return with_options
 
 
-def spec_and_table(metavar: str = "SPEC DATA") -> Callable[[Command], Command]:
-    """Gives the command `paths`, `text`, `target`, `sheet` and `encoding`."""
+def spec_and_table(
+    metavar: str = "SPEC DATA",
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives the command `paths`, `text`, `target` and `options`."""
     paths = click.argument("paths", nargs=-1, type=PATH, metavar=metavar)
     text = click.option("-e", "text", metavar="TEXT", help="The spec itself, in place of SPEC.")
     return lambda command: paths(text(target_option(table_options(command))))

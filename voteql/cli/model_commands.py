@@ -17,6 +17,7 @@ from voteql.cli.arguments import (
     table_options,
 )
 from voteql.cli.console import print_notes, progress_bar
+from voteql.data.file_options import FileOptions
 
 
 @click.command()
@@ -30,8 +31,7 @@ def fit(
     paths: tuple[str, ...],
     text: str | None,
     target: str | None,
-    sheet: str | None,
-    encoding: str | None,
+    options: FileOptions,
     output: str,
     only: str | None,
     jobs: int | None,
@@ -52,7 +52,7 @@ def fit(
     from voteql.report.terminal import heading
 
     check_outputs([output], paths)
-    problem = read_problem(inputs.spec, inputs.data, target, sheet, encoding)
+    problem = read_problem(inputs.spec, inputs.data, target, options)
     node = choose(problem.plan, only, "--only ")
     click.echo(heading(problem.schema, problem.source, len(problem.table)))
     with connected(dask) if dask else nullcontext() as client, progress_bar() as progress:
@@ -77,8 +77,7 @@ def predict(
     output: str | None,
     proba: bool,
     votes: bool,
-    sheet: str | None,
-    encoding: str | None,
+    options: FileOptions,
     jobs: int | None,
 ) -> None:
     """Predict each row of a table with a saved model."""
@@ -93,7 +92,7 @@ def predict(
     trained = read_model(model)
     if proba:
         trained.check_probabilities()
-    batches = read_batches(data, trained.schema, sheet=sheet, encoding=encoding)
+    batches = read_batches(data, options, trained.schema)
     with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
         write_predictions(
             trained, batches, file, engine_for(jobs), print_notes, proba=proba, votes=votes

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from contextlib import nullcontext
+from dataclasses import asdict
 
 import click
 
@@ -18,6 +19,7 @@ from voteql.cli.arguments import (
     spec_and_table,
 )
 from voteql.cli.console import print_notes, progress_bar
+from voteql.data.file_options import FileOptions
 
 
 @click.command()
@@ -36,8 +38,7 @@ def run(
     paths: tuple[str, ...],
     text: str | None,
     target: str | None,
-    sheet: str | None,
-    encoding: str | None,
+    options: FileOptions,
     test: str | None,
     test_sheet: str | None,
     as_json: bool,
@@ -62,8 +63,8 @@ def run(
     check_outputs([predictions, report, plot], [*paths, test])
     if plot:
         plot_format(plot)
-    problem = read_problem(inputs.spec, inputs.data, target, sheet, encoding)
-    tested = read_test(problem, test, sheet, test_sheet, encoding)
+    problem = read_problem(inputs.spec, inputs.data, target, options)
+    tested = read_test(problem, test, options, test_sheet)
     click.echo(heading(problem.schema, problem.source, len(problem.table)), err=as_json)
     with connected(dask) if dask else nullcontext() as client, progress_bar() as progress:
         results = evaluate(
@@ -89,8 +90,7 @@ def check(
     paths: tuple[str, ...],
     text: str | None,
     target: str | None,
-    sheet: str | None,
-    encoding: str | None,
+    options: FileOptions,
 ) -> None:
     """Find every mistake, with no fitting."""
     inputs = read_inputs(paths, text, needs_table=False)
@@ -103,7 +103,7 @@ def check(
     else:
         from voteql.report.terminal import heading
 
-        problem = read_problem(inputs.spec, inputs.data, target, sheet, encoding)
+        problem = read_problem(inputs.spec, inputs.data, target, options)
         notes = check_problem(problem)
         click.echo(heading(problem.schema, problem.source, len(problem.table)))
         print_notes(notes)
@@ -117,8 +117,7 @@ def explain(
     paths: tuple[str, ...],
     text: str | None,
     target: str | None,
-    sheet: str | None,
-    encoding: str | None,
+    options: FileOptions,
     no_cache: bool,
 ) -> None:
     """Print the plan: preparation, splits, shared work and fits."""
@@ -130,8 +129,7 @@ def explain(
             inputs.data,
             target=target,
             cache=not no_cache,
-            sheet=sheet,
-            encoding=encoding,
+            **asdict(options),
         )
     )
 

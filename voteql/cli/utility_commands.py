@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from voteql.cli.arguments import PATH, table_options, target_option
+from voteql.data.file_options import FileOptions
 from voteql.errors import counted
 
 
@@ -12,12 +13,12 @@ from voteql.errors import counted
 @click.argument("data", type=PATH)
 @target_option
 @table_options
-def init(data: str, target: str | None, sheet: str | None, encoding: str | None) -> None:
+def init(data: str, target: str | None, options: FileOptions) -> None:
     """Print a commented starting spec for a table."""
     from voteql.data.reading import read_table
     from voteql.data.starter import starter_spec
 
-    text = starter_spec(read_table(data, sheet=sheet, encoding=encoding), target)
+    text = starter_spec(read_table(data, options), target)
     click.echo(text.rstrip("\n").encode())  # a spec is UTF-8, whatever the terminal's encoding
 
 

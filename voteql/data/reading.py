@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from voteql.data.file_options import DEFAULT_OPTIONS, FileOptions
 from voteql.data.schema import Schema
 from voteql.data.sources.delimited import read_delimited
 from voteql.data.sources.in_memory import from_array, from_polars
@@ -32,19 +33,17 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_table(
-    source: Any, *, sheet: str | int | None = None, encoding: str | None = None
+    source: Any, options: FileOptions = DEFAULT_OPTIONS, schema: Schema | None = None
 ) -> Table:
     """Read a path, "-" for standard input, a data frame or a two-dimensional array."""
-    (table,) = _tables(source, None, sheet, encoding)
+    (table,) = _tables(source, None, options.sheet, options.encoding)
     return table
 
 
-def read_batches(
-    source: Any, schema: Schema, *, sheet: str | int | None = None, encoding: str | None = None
-) -> Iterator[Table]:
+def read_batches(source: Any, options: FileOptions, schema: Schema) -> Iterator[Table]:
     """The rows of `read_table`, in batches of bounded size where the format allows."""
     opening = None
-    for batch in _tables(source, schema, sheet, encoding):
+    for batch in _tables(source, schema, options.sheet, options.encoding):
         yield batch if opening is None else replace(batch, first_batch=opening)
         if opening is None:
             opening = batch.opening
