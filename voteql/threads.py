@@ -7,7 +7,6 @@ thread that calls them, and code that can use more borrows whatever tokens are i
 from __future__ import annotations
 
 import contextvars
-import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -34,9 +33,10 @@ _budget: contextvars.ContextVar[Budget | None] = contextvars.ContextVar("budget"
 
 
 def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Those that the process may run on, or fewer under a container's CPU quota."""
+    import joblib
+
+    return int(joblib.cpu_count())
 
 
 @contextmanager
@@ -121,14 +121,30 @@ def start_thread(target: Callable[[], None]) -> threading.Thread:
 
 
 def limit_native_threads() -> None:
-    """Hold OpenMP to this thread. Its limit is per thread, so each new one must call this."""
+    """Hold the libraries whose limit is per thread to this one. Each new thread must call this."""
     for pool in _native_pools(len(sys.modules)):
-        if pool.user_api == "openmp":
+        if _has_limit_per_thread(pool):
             pool.set_num_threads(1)
 
 
+def _has_limit_per_thread(pool: Any) -> bool:
+    if pool.internal_api == "openblas":
+        return bool(pool.threading_layer == "openmp")
+    return pool.internal_api in ("openmp", "mkl")
+
+
+def _set_process_limit(pool: Any, threads: int) -> None:
+    if pool.internal_api != "openblas":
+        pool.set_num_threads(threads)
+        return
+    # threadpoolctl ignores every thread but the first to set this limit, and runs start on any.
+    pool.clear_controlling_thread(force=True)
+    pool.set_num_threads(threads)
+    pool.clear_controlling_thread()
+
+
 class _SingleThreadedBlas:
-    """BLAS has one limit for the whole process, so overlapping runs share one hold on it."""
+    """Where BLAS has one limit for the whole process, overlapping runs share one hold on it."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -139,16 +155,16 @@ class _SingleThreadedBlas:
         with self._lock:
             self._holders += 1
             for pool in _native_pools(len(sys.modules)):
-                if pool.user_api == "blas" and pool.filepath not in self._original:
+                if not _has_limit_per_thread(pool) and pool.filepath not in self._original:
                     self._original[pool.filepath] = pool, pool.num_threads
-                    pool.set_num_threads(1)
+                    _set_process_limit(pool, 1)
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._holders -= 1
             while self._original and not self._holders:
                 pool, threads = self._original.popitem()[1]
-                pool.set_num_threads(threads)
+                _set_process_limit(pool, threads)
 
 
 single_threaded_blas = _SingleThreadedBlas()

@@ -1,8 +1,12 @@
+import builtins
+import io
+import os
 import sys
 import threading
 import time
 import tracemalloc
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +16,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from tests.engine.running import run, table, until
-from voteql import RunError
+from voteql import RunError, threads
 from voteql.plugin import parallel_map, spare_threads
 from voteql.registry import registry, using
 
@@ -33,11 +37,11 @@ def test_folds_members_and_their_own_threads_share_one_budget(jobs):
     busy, most = [], []
 
     def work(_):
-        with spare_threads() as threads:
-            busy.append(threads)
+        with spare_threads() as count:
+            busy.append(count)
             most.append(sum(busy))
             time.sleep(0.001)
-            busy.remove(threads)
+            busy.remove(count)
 
     with spy_that(lambda _: parallel_map(work, range(3))):
         run("stack(spy, bag(spy, n=3) -> lr)", jobs=jobs)
@@ -57,6 +61,59 @@ def test_blas_and_openmp_have_one_thread_in_a_fit_and_get_theirs_back():
     assert seen == [{("blas", 1), ("openmp", 1)}] * 2
 
 
+def test_a_run_on_another_thread_holds_blas_too():
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    seen = []
+    with threadpool_limits(4), spy_that(lambda _: seen.append(blas_threads())):
+        with ThreadPoolExecutor() as executor:
+            executor.submit(run, "evaluate holdout(0.2)\nspy").result()
+        assert blas_threads() == {4}
+    assert seen == [{1}]
+
+
+class PoolWithLimitPerThread(threading.local):
+    user_api, filepath, threading_layer, num_threads = "blas", "libblas.so", "openmp", 4
+
+    def __init__(self, internal_api):
+        self.internal_api = internal_api
+
+    def set_num_threads(self, count):
+        self.num_threads = count
+
+
+@pytest.mark.parametrize("library", ["mkl", "openblas"])
+def test_a_limit_per_thread_is_set_in_every_working_thread_and_no_other(monkeypatch, library):
+    pool, seen, both = PoolWithLimitPerThread(library), [], threading.Barrier(2)
+    monkeypatch.setattr(threads, "_native_pools", lambda _: [pool])
+
+    def limit(_):
+        both.wait(30)
+        return pool.num_threads
+
+    with spy_that(lambda _: seen.extend(parallel_map(limit, range(2)))):
+        run("evaluate holdout(0.2)\nspy", jobs=3)
+    assert (seen, pool.num_threads) == ([1, 1], 4)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="quotas are Linux's")
+def test_the_cores_are_limited_by_a_containers_quota(monkeypatch):
+    quota, exists, real_open = "/sys/fs/cgroup/cpu.max", os.path.exists, open
+
+    def fake_open(path, *arguments, **more):
+        return (
+            io.StringIO("300000 100000") if path == quota else real_open(path, *arguments, **more)
+        )
+
+    threads.available_cores()  # its imports need the real files
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)))
+    monkeypatch.setattr(os.path, "exists", lambda path: path == quota or exists(path))
+    monkeypatch.setattr(builtins, "open", fake_open)
+    assert threads.available_cores() == 3
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the threads' states from /proc")
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_stack_of_forests_and_boosters_keeps_no_more_threads_busy_than_jobs(jobs):
@@ -68,10 +125,8 @@ def test_a_stack_of_forests_and_boosters_keeps_no_more_threads_busy_than_jobs(jo
         watchers = {str(threading.get_native_id()), str(threading.main_thread().native_id)}
         while not over.wait(0.005):
             with suppress(OSError):
-                threads = (
-                    it for it in Path("/proc/self/task").iterdir() if it.name not in watchers
-                )
-                busy.append(sum(") R " in (thread / "stat").read_text() for thread in threads))
+                tasks = (it for it in Path("/proc/self/task").iterdir() if it.name not in watchers)
+                busy.append(sum(") R " in (thread / "stat").read_text() for thread in tasks))
 
     (sampler := threading.Thread(target=sample)).start()
     try:

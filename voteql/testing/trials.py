@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from voteql.api.inputs import read_problem
 from voteql.core.decision import Decision
@@ -21,7 +22,7 @@ from voteql.fitted.leaves import Fitted
 from voteql.plan.nodes import Node
 from voteql.plugin import definitions
 from voteql.plugin.training import Feature
-from voteql.threads import Budget, single_threaded_blas, working
+from voteql.threads import Budget, working
 
 _ROWS, _TRAINING_ROWS = 150, 120
 
@@ -110,7 +111,7 @@ def _plainest_model(definition: Any) -> str:
 
 @contextmanager
 def _as_in_a_run(jobs: int) -> Iterator[None]:
-    with single_threaded_blas, warnings_as_notes(), working(Budget(jobs)):
+    with threadpool_limits(1), warnings_as_notes(), working(Budget(jobs)):
         yield
 
 
