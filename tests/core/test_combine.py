@@ -5,6 +5,9 @@ import statistics
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -165,3 +168,34 @@ def test_a_product_of_flat_contradictions_is_a_tie():
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(voteql.VoteQLError, match=message):
         combine(*arguments)
+
+
+FRAMES = {
+    "pandas": pd.DataFrame,
+    "nullable pandas": lambda columns: pd.DataFrame(columns).convert_dtypes(),
+    "categorical pandas": lambda columns: pd.DataFrame(columns).astype("category"),
+    "repeated names": lambda columns: pd.DataFrame(columns).set_axis(["judge"] * 3, axis=1),
+    "polars": pl.DataFrame,
+    "lazy polars": pl.LazyFrame,
+    "arrow": pa.table,
+}
+
+
+@pytest.mark.parametrize("make", FRAMES.values(), ids=FRAMES)
+@pytest.mark.parametrize(("a", "b"), [("cat", "dog"), (3, 7), (False, True)])
+def test_a_data_frames_rows_are_items(make, a, b):
+    judges = {"ann": [a, b, b, None], "bo": [a, a, None, None], "cy": [b, b, a, b]}
+    decision = combine("hard", make(judges), weights=[3, 2, 2])
+    assert decision.prediction.tolist() == [a, b, b, b]
+    assert decision.classes.tolist() == [a, b]
+
+
+@pytest.mark.parametrize("make", FRAMES.values(), ids=FRAMES)
+def test_a_data_frame_of_values(make):
+    judges = {"ann": [1, None], "bo": [2.5, 4.0], "cy": [9.0, None]}
+    assert combine("median", make(judges)).prediction.tolist() == [2.5, 4.0]
+
+
+def test_whole_labels_stay_whole_beside_a_null():
+    judges = pl.DataFrame({"ann": [2**53 + 1, None], "bo": [2**53 + 1, 5]})
+    assert combine("hard", judges).prediction.tolist() == [2**53 + 1, 5]

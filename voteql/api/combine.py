@@ -35,6 +35,7 @@ def combine(
 ) -> Decision:
     """Apply a fixed rule to (members, rows) of labels or values, or (members, rows, classes).
 
+    A data frame has a row for each item and a column for each member.
     None or NaN is an abstention. `classes` names the columns of probabilities; the result's
     `classes` names those of its `scores`. A tie's draw depends on the seed and the row's position.
     """
@@ -83,6 +84,8 @@ def _rule(name: str) -> Rule:
 
 def _checked(votes: ArrayLike) -> Array:
     cure = "give (members, rows) of labels or values, or (members, rows, classes)"
+    if not isinstance(votes, np.ndarray | Sequence):
+        votes = _by_member(votes)
     try:
         values = np.asarray(votes)
     except ValueError:
@@ -92,6 +95,28 @@ def _checked(votes: ArrayLike) -> Array:
     if values.dtype.kind == "U" and not isinstance(votes, np.ndarray) and (values == "nan").any():
         return np.asarray(votes, dtype=object)  # numpy has spelt a NaN among text as a word
     return values
+
+
+def _by_member(votes: Any) -> Any:
+    """A data frame's columns as the rows of an array; anything else as it is."""
+    import narwhals
+
+    if narwhals.dependencies.is_pandas_dataframe(votes):
+        votes = votes.set_axis(range(votes.shape[1]), axis="columns")  # its names can repeat
+    frame = narwhals.from_native(votes, pass_through=True)
+    if isinstance(frame, narwhals.LazyFrame):
+        frame = frame.collect()
+    if not isinstance(frame, narwhals.DataFrame):
+        return votes
+    return np.array([_with_abstentions(column) for column in frame.iter_columns()])
+
+
+def _with_abstentions(column: Any) -> Array:
+    if column.dtype.is_float() or not column.null_count():
+        return np.asarray(column.to_numpy())
+    cells = np.full(len(column), None)  # NaN would turn whole labels into decimals
+    cells[~column.is_null().to_numpy()] = column.drop_nulls().to_numpy()
+    return cells
 
 
 def _weights(weights: Any, members: int, rule: Rule) -> Array:
@@ -149,9 +174,8 @@ def _coded(values: Array, absent: Array | None) -> tuple[Array, Array]:
             if seen.all():
                 return np.arange(top + 1, dtype=values.dtype), codes
             seen = np.bincount(codes.ravel()) > 0
-            return np.flatnonzero(seen).astype(values.dtype), (seen.cumsum() - 1).astype(np.uint8)[
-                codes
-            ]
+            positions = (seen.cumsum() - 1).astype(np.uint8)
+            return np.flatnonzero(seen).astype(values.dtype), positions[codes]
     cast = values if absent is None else values[~absent]
     try:
         labels = np.unique(cast) if cast.size else values.ravel()[:1]
