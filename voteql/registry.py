@@ -29,6 +29,7 @@ _BUILT_IN_MODULES = (
 _NAMING_HOOKS = ("voteql_learners", "voteql_steps", "voteql_combiners")
 # (the plugin's name, its version, its module's name, a function that imports it)
 _Source = tuple[str, str, str, Callable[[], Any]]
+_log = logging.getLogger("voteql")
 
 
 @dataclass(frozen=True)
@@ -50,30 +51,40 @@ class Registry:
         """`borrowed` plugins are not installed; their names hide any earlier claim."""
         self.plugins: list[Plugin] = []
         self.broken: dict[str, str] = {}
+        self.formats: list[tuple[Format, Plugin]] = []
         self._claims: dict[str, list[Entry]] = {}
         self._manager = pluggy.PluginManager("voteql")
         self._manager.add_hookspecs(hooks)
         for name, version, home, load in sources:
-            with self._guard(name):
+            try:
                 self._add(Plugin(name, version, load(), home))
+            except (Exception, SystemExit) as failure:
+                if name == BUILT_IN:
+                    raise
+                self.broken[name] = _cause(failure)
+                _log.warning(
+                    "the plugin `%s` is broken and was skipped (%s)", name, _cause(failure)
+                )
         for plugin in borrowed:
             self._add(_described(plugin), hides=True)
 
     def _add(self, plugin: Plugin, hides: bool = False) -> None:
+        """All that the plugin offers, or nothing if any of it fails."""
         if self._manager.is_registered(plugin.module):
             return
         try:
             self._manager.register(plugin.module, f"{plugin.name}:{len(self.plugins)}")
             self._manager.check_pending()
             definitions = [each for hook in _NAMING_HOOKS for each in self._ask(plugin, hook)]
-            for definition in definitions:
-                if not isinstance(definition, Definition):
-                    raise TypeError(f"{definition!r} is not a learner, step or combiner")
+            _check_answers(definitions, Definition, "a learner, step or combiner")
+            formats = self._ask(plugin, "voteql_formats")
+            _check_answers(formats, Format, "a format")
         except BaseException:
             if self._manager.is_registered(plugin.module):
                 self._manager.unregister(plugin.module)
             raise
         self.plugins.append(plugin)
+        self.formats += [(each, plugin) for each in formats]
         for definition in definitions:
             for name in (definition.name, *definition.aliases):
                 earlier = [] if hides else self._claims.get(name, [])
@@ -88,35 +99,23 @@ class Registry:
             for answer in implementation.function() or ()
         ]
 
-    @contextmanager
-    def _guard(self, name: str) -> Iterator[None]:
-        try:
-            yield
-        except (Exception, SystemExit) as failure:
-            if name == BUILT_IN:
-                raise
-            self.broken[name] = f"{type(failure).__name__}: {failure}"
-            logging.getLogger("voteql").warning(
-                "the plugin `%s` is broken and was skipped (%s)", name, self.broken[name]
-            )
-
-    def _gather(self, hook: str) -> list[tuple[Any, Plugin]]:
-        answers = []
-        for plugin in self.plugins:
-            with self._guard(plugin.name):
-                answers += [(answer, plugin) for answer in self._ask(plugin, hook)]
-        return answers
-
     @cached_property
     def catalogue(self) -> dict[str, list[Entry]]:
+        """Listed late, when a plugin's other names may be in use, so a failure spares those."""
         claims: dict[str, list[Entry]] = {}
-        for learner, owner in self._gather("voteql_catalogue"):
-            claims.setdefault(learner.name, []).append(Entry(learner, owner))
+        for plugin in self.plugins:
+            try:
+                learners = self._ask(plugin, "voteql_catalogue")
+                _check_answers(learners, Definition, "a learner")
+            except (Exception, SystemExit) as failure:
+                if plugin.name == BUILT_IN:
+                    raise
+                message = "the catalogue of the plugin `%s` failed (%s); its other names still work"
+                _log.warning(message, plugin.name, _cause(failure))
+                continue
+            for learner in learners:
+                claims.setdefault(learner.name, []).append(Entry(learner, plugin))
         return claims
-
-    @cached_property
-    def formats(self) -> list[tuple[Format, Plugin]]:
-        return self._gather("voteql_formats")
 
     @property
     def entries(self) -> list[Entry]:
@@ -149,6 +148,16 @@ class Registry:
         if entry is None:
             raise mistake(f"no installed plugin provides `{name}`", "`voteql list` shows them all")
         return entry.definition
+
+
+def _check_answers(answers: list[Any], expected: type, description: str) -> None:
+    for answer in answers:
+        if not isinstance(answer, expected):
+            raise TypeError(f"{answer!r} is not {description}")
+
+
+def _cause(failure: BaseException) -> str:
+    return f"{type(failure).__name__}: {failure}"
 
 
 def _installed() -> Iterator[_Source]:

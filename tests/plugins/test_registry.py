@@ -24,6 +24,8 @@ BROKEN = {
     "bad-hook-name": (HOOK + "def voteql_combiner(): return []", "voteql_combiner"),
     "bad-signature": (HOOK + "def voteql_steps(table): return []", "table"),
     "bad-hook": (RULE.format("half") + HOOK + "def voteql_steps(): 1 / 0", "ZeroDivisionError"),
+    "bad-formats": (RULE.format("half") + HOOK + "def voteql_formats(): [][0]", "IndexError"),
+    "bad-format": (RULE.format("half") + HOOK + "def voteql_formats(): return [1]", "not a format"),
     "bad-answer": (HOOK + "def voteql_learners(): return ['lr']", "not a learner"),
 }
 
@@ -95,3 +97,12 @@ def test_a_clash_in_the_catalogue_names_both_plugins(tmp_path):
     install(tmp_path, "rival", f"from voteql.plugin import Learner\n{HOOK}{source}")
     checked = command(tmp_path, "check", "-e", "SVC")
     assert checked.returncode == 2 and "`voteql`, `rival`" in checked.stderr
+
+
+@pytest.mark.parametrize("body", ["1 / 0", "return ['lr']"])
+def test_a_failed_catalogue_spares_the_plugins_other_names_and_says_so(tmp_path, body):
+    install(tmp_path, "partly", f"{RULE.format('sound')}{HOOK}def voteql_catalogue(): {body}")
+    checked = command(tmp_path, "check", "-e", "sound(lr, GaussianNB)")
+    assert checked.returncode == 0
+    assert "the catalogue of the plugin `partly` failed" in checked.stderr
+    assert "skipped" not in checked.stderr
