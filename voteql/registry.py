@@ -61,10 +61,8 @@ class Registry:
             except (Exception, SystemExit) as failure:
                 if name == BUILT_IN:
                     raise
-                self.broken[name] = _cause(failure)
-                _log.warning(
-                    "the plugin `%s` is broken and was skipped (%s)", name, _cause(failure)
-                )
+                self.broken[name] = cause = _cause(failure)
+                _log.warning("the plugin `%s` is broken and was skipped (%s)", name, cause)
         for plugin in borrowed:
             self._add(_described(plugin), hides=True)
 

@@ -102,9 +102,9 @@ def test_the_cores_are_limited_by_a_containers_quota(monkeypatch):
     quota, exists, real_open = "/sys/fs/cgroup/cpu.max", os.path.exists, open
 
     def fake_open(path, *arguments, **more):
-        return (
-            io.StringIO("300000 100000") if path == quota else real_open(path, *arguments, **more)
-        )
+        if path == quota:
+            return io.StringIO("300000 100000")
+        return real_open(path, *arguments, **more)
 
     threads.available_cores()  # its imports need the real files
     monkeypatch.setattr(os, "cpu_count", lambda: 64)

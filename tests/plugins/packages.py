@@ -15,7 +15,8 @@ def install(folder, name, source, version="1.0"):
 
 
 def environment(*folders):
-    return os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders))}
+    paths = [*map(str, folders), os.environ.get("PYTHONPATH")]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
 
 
 def command(folder, *arguments):
