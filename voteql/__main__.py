@@ -2,8 +2,13 @@
 
 import atexit
 import gc
+import os
+import signal
+import sys
+from pathlib import Path
 
 from voteql.cli import main
+from voteql.files import remove_drafts
 
 
 def start() -> None:
@@ -11,7 +16,21 @@ def start() -> None:
     # the libraries' modules. Younger objects are collected as usual.
     gc.set_threshold(*gc.get_threshold()[:2], 1_000)
     atexit.register(gc.freeze)
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # closed, as by `>&-`
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
+    for number in signal.Signals:
+        # One that is ignored, as under `nohup`, stays so.
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _terminate)
     main(prog_name="voteql")
+
+
+def _terminate(number: int, _frame: object) -> None:
+    remove_drafts()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    os._exit(128 + number)  # a container's first process outlives a signal that it does not handle
 
 
 if __name__ == "__main__":

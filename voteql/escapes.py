@@ -10,3 +10,7 @@ _CONTROLS = re.compile(
 def printable(text: str) -> str:
     """Spell out control characters, so that a label cannot move the cursor or recolour it."""
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))

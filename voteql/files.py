@@ -6,39 +6,64 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from voteql.errors import RunError, mistake
 
 StrPath = str | os.PathLike[str]
+_drafts: set[Path] = set()
 
 
 @contextmanager
 def replacing(path: StrPath) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` only once it is complete."""
-    try:
+    with reporting_write_errors(path):
         if _is_stream(Path(path)):
             with Path(path).open("wb") as stream:
                 yield stream
             return
         final = Path(path).resolve()
-        draft = _draft_beside(final)
-        try:
-            with draft.open("xb") as file:
+        with draft_file(_draft_beside(final)) as draft:
+            with draft.open("r+b") as file:
                 if final.exists():
                     shutil.copymode(final, draft)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(final)
-        finally:
-            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def reporting_write_errors(name: StrPath) -> Iterator[None]:
+    try:
+        yield
     except BrokenPipeError:
-        raise
+        raise  # the reader has seen enough, which needs no message
     except OSError as failure:
-        raise RunError(f"cannot write {path}: {failure.strerror or failure}") from None
+        raise RunError(f"cannot write {name}: {failure.strerror or failure}") from None
+
+
+@contextmanager
+def draft_file(path: Path, mode: int = 0o666) -> Iterator[Path]:
+    """A new, empty file, which is removed unless it has been renamed by the end of the block."""
+    _drafts.add(path)
+    try:
+        path.touch(mode, exist_ok=False)
+        try:
+            yield path
+        finally:
+            path.unlink(missing_ok=True)
+    finally:
+        _drafts.discard(path)
+
+
+def remove_drafts() -> None:
+    """For a process that is about to end without unwinding its threads."""
+    for path in _drafts.copy():
+        with suppress(OSError):
+            path.unlink()
 
 
 def check_outputs(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath | None]) -> None:
@@ -56,9 +81,8 @@ def check_outputs(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath | 
             taken[path] = "another output"
             if path.exists():
                 path.open("r+b").close()
-            draft = _draft_beside(path.resolve())
-            draft.touch(exist_ok=False)
-            draft.unlink()
+            with draft_file(_draft_beside(path.resolve())):
+                pass
         except OSError as failure:
             cure = "give a file in a folder that exists, and that you may write to"
             raise mistake(f"cannot write {path}: {failure.strerror}", cure) from None

@@ -12,6 +12,7 @@ import click
 
 from voteql.data.file_options import FileOptions
 from voteql.errors import Source
+from voteql.escapes import printable
 
 if TYPE_CHECKING:
     from voteql.language.syntax import Spec
@@ -66,8 +67,8 @@ def read_inputs(paths: tuple[str, ...], text: str | None, needs_table: bool = Tr
     if text is None and not paths:
         raise click.UsageError("give a SPEC file, or the spec itself with -e")
     if len(tables) > 1:
-        instead = "-e stands in for SPEC, so " * (text is not None)
-        raise click.UsageError(f"{instead}`{tables[-1]}` is one file too many")
+        instead = "" if text is None else "-e stands in for SPEC, so "
+        raise click.UsageError(f"{instead}`{printable(tables[-1])}` is one file too many")
     if needs_table and not tables:
         raise click.UsageError("give a SPEC file (or -e TEXT), and then a DATA file")
     source = read_spec(Path(paths[0])) if text is None else Source("<spec>", text)

@@ -1,4 +1,4 @@
-"""Standard error and the exit status: notes, progress, mistakes and failures."""
+"""The standard streams and the exit status: results, notes, progress, mistakes and failures."""
 
 from __future__ import annotations
 
@@ -7,13 +7,14 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any, NoReturn
+from contextlib import contextmanager, suppress
+from typing import IO, Any, NoReturn
 
 import click
 
 from voteql.errors import RunError, VoteQLError
-from voteql.escapes import printable
+from voteql.escapes import printable, printable_lines
+from voteql.files import remove_drafts, reporting_write_errors
 
 _BAR = 24
 _CLEAR_LINE = "\r\x1b[K"
@@ -22,6 +23,12 @@ _CLEAR_LINE = "\r\x1b[K"
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().main(*arguments, **options)
+        except OSError as failure:  # such as click's own, with `--help` on a full disk
+            _stop(f"error: {printable(str(failure))}", 1)
 
     def invoke(self, ctx: click.Context) -> Any:
         logger, handler = logging.getLogger("voteql"), _NoteHandler()
@@ -34,7 +41,7 @@ class Commands(click.Group):
         except VoteQLError as error:
             _stop(str(error), 2)
         except RunError as error:
-            _stop(f"error: {_printable_lines(str(error))}", 1)
+            _stop(f"error: {printable_lines(str(error))}", 1)
         except MemoryError:
             _stop("error: out of memory\nhelp: try `--jobs 1`, or fewer rows or members", 1)
         except KeyboardInterrupt:
@@ -44,16 +51,41 @@ class Commands(click.Group):
 
 
 def _stop(message: str, status: int) -> NoReturn:
-    click.echo(_CLEAR_LINE * sys.stderr.isatty() + message, err=True)
-    if sys.stderr is sys.__stderr__ and threading.active_count() > 1:
-        # A fit may still be running in native code, which can crash an orderly exit.
-        sys.stdout.flush()
+    with suppress(OSError):
+        _print_status(message)
+    # An orderly exit can crash while a fit is running in native code, and would try again to
+    # write what could not be written.
+    if sys.stderr is sys.__stderr__ and (not _flushed() or threading.active_count() > 1):
+        remove_drafts()
         os._exit(status)
     sys.exit(status)
 
 
-def _printable_lines(text: str) -> str:
-    return "\n".join(map(printable, text.split("\n")))
+def _flushed() -> bool:
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    except OSError:
+        return False
+    return True
+
+
+def _print_status(line: str) -> None:
+    """To standard error, in place of any progress bar."""
+    click.echo(_CLEAR_LINE + line if sys.stderr.isatty() else line, err=True)
+
+
+def echo(text: str, err: bool = False) -> None:
+    """Text for a person to read, with its control characters spelt out."""
+    with reporting_write_errors("to standard error" if err else "to standard output"):
+        click.echo(printable_lines(text), err=err)
+
+
+@contextmanager
+def standard_output() -> Iterator[IO[bytes]]:
+    with reporting_write_errors("to standard output"):
+        yield sys.stdout.buffer
+        sys.stdout.flush()
 
 
 class _NoteHandler(logging.Handler):
@@ -63,7 +95,7 @@ class _NoteHandler(logging.Handler):
 
 def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
-        click.echo(f"{_CLEAR_LINE * sys.stderr.isatty()}note: {printable(note)}", err=True)
+        _print_status(f"note: {printable(note)}")
 
 
 @contextmanager

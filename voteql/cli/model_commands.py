@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from contextlib import nullcontext
 
 import click
@@ -16,7 +15,7 @@ from voteql.cli.arguments import (
     spec_and_table,
     table_options,
 )
-from voteql.cli.console import print_notes, progress_bar
+from voteql.cli.console import echo, print_notes, progress_bar, standard_output
 from voteql.data.file_options import FileOptions
 
 
@@ -54,13 +53,13 @@ def fit(
     check_outputs([output], paths)
     problem = read_problem(inputs.spec, inputs.data, target, options)
     node = choose(problem.plan, only, "--only ")
-    click.echo(heading(problem.schema, problem.source, len(problem.table)))
+    echo(heading(problem.schema, problem.source, len(problem.table)))
     with connected(dask) if dask else nullcontext() as client, progress_bar() as progress:
         engine = engine_for(jobs, not no_cache, client, progress)
         model = fit_problem(problem, node, engine, inputs.data)
     print_notes(model.notes)
     model.save(output)
-    click.echo(printable(f"Saved:      {model.name}, in {output}"))
+    echo(printable(f"Saved:      {model.name}, in {output}"))
 
 
 @click.command()
@@ -93,11 +92,10 @@ def predict(
     if proba:
         trained.check_probabilities()
     batches = read_batches(data, options, trained.schema)
-    with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
+    with replacing(output) if output else standard_output() as file:
         write_predictions(
             trained, batches, file, engine_for(jobs), print_notes, proba=proba, votes=votes
         )
-        file.flush()
 
 
 COMMANDS = (fit, predict)

@@ -18,7 +18,7 @@ from voteql.cli.arguments import (
     read_inputs,
     spec_and_table,
 )
-from voteql.cli.console import print_notes, progress_bar
+from voteql.cli.console import echo, print_notes, progress_bar, standard_output
 from voteql.data.file_options import FileOptions
 
 
@@ -65,23 +65,25 @@ def run(
         plot_format(plot)
     problem = read_problem(inputs.spec, inputs.data, target, options)
     tested = read_test(problem, test, options, test_sheet)
-    click.echo(heading(problem.schema, problem.source, len(problem.table)), err=as_json)
+    echo(heading(problem.schema, problem.source, len(problem.table)), err=as_json)
     with connected(dask) if dask else nullcontext() as client, progress_bar() as progress:
         results = evaluate(
             problem, engine_for(jobs, not no_cache, client, progress), tested, importance
         )
-    print_notes(results.evaluation.notes)
-    if as_json:
-        click.echo(json.dumps(results.to_dict(), indent=2, allow_nan=False))
-    else:
-        print_results(results, sys.stdout)
-    for path, save in (
-        (predictions, results.save_predictions),
-        (plot, results.save_plot),
-        (report, results.save_report),
-    ):
-        if path:
-            save(path)
+    try:
+        print_notes(results.evaluation.notes)
+        if as_json:
+            echo(json.dumps(results.to_dict(), indent=2, allow_nan=False))
+        else:
+            with standard_output():
+                print_results(results, sys.stdout)
+    finally:  # the files are still wanted after `| head` has closed the pipe
+        if predictions:
+            results.save_predictions(predictions)
+        if plot:
+            results.save_plot(plot)
+        if report:
+            results.save_report(report)
 
 
 @click.command()
@@ -105,9 +107,9 @@ def check(
 
         problem = read_problem(inputs.spec, inputs.data, target, options)
         notes = check_problem(problem)
-        click.echo(heading(problem.schema, problem.source, len(problem.table)))
+        echo(heading(problem.schema, problem.source, len(problem.table)))
         print_notes(notes)
-    click.echo("No mistakes found.")
+    echo("No mistakes found.")
 
 
 @click.command()
@@ -123,7 +125,7 @@ def explain(
     """Print the plan: preparation, splits, shared work and fits."""
     inputs = read_inputs(paths, text)
 
-    click.echo(
+    echo(
         voteql.explain(
             inputs.spec,
             inputs.data,

@@ -5,8 +5,10 @@ from __future__ import annotations
 import click
 
 from voteql.cli.arguments import PATH, table_options, target_option
+from voteql.cli.console import echo, standard_output
 from voteql.data.file_options import FileOptions
 from voteql.errors import counted
+from voteql.escapes import printable_lines
 
 
 @click.command()
@@ -19,7 +21,9 @@ def init(data: str, target: str | None, options: FileOptions) -> None:
     from voteql.data.starter import starter_spec
 
     text = starter_spec(read_table(data, options), target)
-    click.echo(text.rstrip("\n").encode())  # a spec is UTF-8, whatever the terminal's encoding
+    with standard_output() as file:
+        text = printable_lines(text) if file.isatty() else text
+        file.write(text.rstrip("\n").encode() + b"\n")  # a spec is UTF-8, whatever the locale
 
 
 @click.command("list")
@@ -28,7 +32,7 @@ def list_names(name: str | None) -> None:
     """List the learners, steps and combiners, or one name's options."""
     from voteql.report.reference import describe, overview
 
-    click.echo(overview() if name is None else describe(name))
+    echo(overview() if name is None else describe(name))
 
 
 @click.group()
@@ -43,9 +47,9 @@ def info() -> None:
 
     store = Cache()
     sizes = [stat.st_size for _, stat in store.entries()]
-    click.echo(store.folder)
+    echo(str(store.folder))
     entries = counted(len(sizes), "entry", "entries")
-    click.echo(f"{entries}, {sum(sizes) / 1e6:,.1f} MB of at most {store.limit / 1e6:,.0f} MB")
+    echo(f"{entries}, {sum(sizes) / 1e6:,.1f} MB of at most {store.limit / 1e6:,.0f} MB")
 
 
 @cache.command()
@@ -53,7 +57,7 @@ def clear() -> None:
     """Remove every entry."""
     from voteql.engine.cache import Cache
 
-    click.echo(f"Removed {counted(Cache().clear(), 'entry', 'entries')}.")
+    echo(f"Removed {counted(Cache().clear(), 'entry', 'entries')}.")
 
 
 COMMANDS = (init, list_names, cache)

@@ -7,7 +7,7 @@ import json
 import logging
 import os
 import re
-import tempfile
+import secrets
 import time
 from collections.abc import Container, Mapping
 from dataclasses import astuple
@@ -20,6 +20,7 @@ import platformdirs
 from voteql.core.decision import Decision
 from voteql.engine.calls import Done
 from voteql.errors import RunError, mistake
+from voteql.files import draft_file
 from voteql.notes import Note
 
 DEFAULT_MEGABYTES = 2_000
@@ -116,14 +117,13 @@ class Cache:
 
     def _write(self, key: str, arrays: dict[str, Any]) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        handle, draft = tempfile.mkstemp(".part", f"{key}.", self.folder)
-        try:
-            with os.fdopen(handle, "wb") as file:
+        with (
+            draft_file(self.folder / f"{key}.{secrets.token_hex(4)}.part", 0o600) as draft,
+            contextlib.suppress(FileNotFoundError),  # the cache was cleared meanwhile
+        ):
+            with draft.open("r+b") as file:
                 np.savez(file, allow_pickle=False, **arrays)
-            with contextlib.suppress(FileNotFoundError):  # the cache was cleared meanwhile
-                Path(draft).replace(self._path(key))
-        finally:
-            Path(draft).unlink(missing_ok=True)
+            draft.replace(self._path(key))
 
     def entries(self) -> list[tuple[Path, os.stat_result]]:
         """Only files of the cache's own naming, since the folder may hold other things."""

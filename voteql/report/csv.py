@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from voteql.core.votes import Array
+from voteql.escapes import printable_lines
 
 Cells = Sequence[Any] | Array | pl.Series
 
@@ -48,7 +49,10 @@ def _write(frame: pl.DataFrame, file: IO[bytes]) -> None:
     # Given the file itself, Polars would bypass its buffer and lose the kind of an OSError.
     buffer = BytesIO()
     frame.write_csv(buffer, include_header=False)
-    file.write(buffer.getbuffer())
+    if file.isatty():
+        file.write(printable_lines(buffer.getvalue().decode()).encode())
+    else:
+        file.write(buffer.getbuffer())
 
 
 def _column(cells: Cells) -> pl.Series:
