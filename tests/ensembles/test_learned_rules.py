@@ -97,6 +97,72 @@ def test_the_metric_decides_who_is_best(classes):
     assert np.argmax(classes.outcome("best({})")[0]) != best
 
 
+LEARNED_RULES = ["best({})", "greedy({})", "weighted({})"]
+
+
+def weights_under(settings, model, data):
+    return outcome(f"{settings}\n{model}", data, data).member_weights
+
+
+@pytest.mark.parametrize("rule", [*LEARNED_RULES, "mean({}) weights learned"])
+def test_a_learned_rule_serves_the_first_metric_unless_told_otherwise(rule):
+    data = table(noise(200)[0], np.where(np.arange(200) % 5, 0.5, 50.5))
+    median_and_mean = "constant[0.5], constant[10.5]"
+    model, insisting = rule.format(median_and_mean), rule.format(median_and_mean + ", metric=rmse")
+    settings = "task regression; metrics"
+    assert weights_under(f"{settings} mae, rmse", model, data) == (1, 0)
+    assert weights_under(f"{settings} r2, mae", model, data) == (0, 1)
+    assert weights_under(f"{settings} mae", insisting, data) == (0, 1)
+    assert weights_under("task regression", model, data) == (0, 1)
+    for metric, answer in (("mae", 0.5), ("rmse", 10.5)):
+        spec, X = f"{settings} {metric}; {model}", data.drop("y")
+        assert_allclose(voteql.fit(spec, data).predict(X), answer)
+        assert_allclose(voteql.VoteQLRegressor(spec).fit(X, data["y"]).predict(X), answer)
+
+
+def test_the_first_metric_is_part_of_the_cache_key(tmp_path):
+    data = table(noise(200)[0], np.where(np.arange(200) % 5, 0.5, 50.5))
+    for metrics_line, weights in (("mae, rmse", (1, 0)), ("rmse, mae", (0, 1))):
+        spec = f"task regression; metrics {metrics_line}; best(constant[0.5], constant[10.5])"
+        results = voteql.run(spec, data, cache=tmp_path)
+        assert results.evaluation.outcomes[0].member_weights == weights
+
+
+@pytest.mark.parametrize("rule", LEARNED_RULES)
+@pytest.mark.parametrize("positive", [0, 1])
+def test_the_first_metric_is_about_the_positive_class(rule, positive):
+    model = rule.format("constant[0], constant[1]")
+    weights = weights_under(f"positive {positive}; metrics f1", model, table(*noise(100)))
+    assert np.argmax(weights) == positive
+
+
+@pytest.mark.parametrize("rule", LEARNED_RULES)
+@pytest.mark.parametrize("metric", ["accuracy", "roc_auc"])
+def test_the_stand_in_gives_way_to_a_member_that_is_right_but_unsure(rule, metric):
+    X, _ = noise(600)
+    data = table(X, (X[:, 0] + X[:, 1]).argsort().argsort() // 300)
+    model = rule.format("cols[x0] | lr, lr[C=0.001]")
+    assert np.argmax(weights_under("", model, data)) == 0
+    assert np.argmax(weights_under(f"metrics {metric}", model, data)) == 1
+
+
+@pytest.mark.parametrize("rule", LEARNED_RULES)
+def test_the_stand_in_decides_where_the_metric_cannot(rule):
+    X, _ = noise(600)
+    rare = np.random.default_rng(1).random(600) < np.where(X[:, 0] > 0, 0.15, 0.01)
+    data, model = table(X, rare.astype(int)), rule.format("dummy, cols[x0] | lr[C=0.05]")
+    for metric in ("f1", "accuracy"):  # neither member ever answers the rare class
+        found = weights_under(f"positive 1; metrics {metric}", model, data)
+        assert found == weights_under("", model, data)
+        assert np.argmax(found) == 1
+
+
+def test_log_loss_as_the_first_metric_leaves_members_without_probabilities_alone():
+    data = table(*noise(100))
+    model = "best(lr, svm)"
+    assert weights_under("metrics log_loss", model, data) == weights_under("", model, data)
+
+
 def test_learned_weights_are_the_optimum(case):
     count = len(case.held)
 

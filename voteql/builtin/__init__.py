@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from voteql.builtin.combiners import (
     bag,
+    best,
     boost,
     calibrate,
     dynamic,
@@ -11,6 +12,7 @@ from voteql.builtin.combiners import (
     greedy,
     route,
     stack,
+    weighted,
 )
 from voteql.builtin.learners.auto import AUTO
 from voteql.builtin.steps import encode, scale
@@ -35,7 +37,9 @@ def voteql_combiners() -> Iterable[Combiner]:
         boost.BOOST,
         stack.STACK,
         stack.BLEND,
-        *greedy.RULES,
+        greedy.GREEDY,
+        best.BEST,
+        weighted.WEIGHTED,
         dynamic.DYNAMIC,
         calibrate.CALIBRATE,
         route.ROUTE,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -34,15 +35,15 @@ def learn(
 ) -> dict[str, Array]:
     rule, n_classes, y = learning.use.definition, len(frame.labels), frame.y
     votes = join_votes(tuple(as_votes(each, learning.reads, n_classes) for each in decisions))
-    metric, truth = METRICS[learning.metric], Truth(y, frame.weights, n_classes, learning.positive)
-
-    def loss(outputs: Array) -> float:
-        value = metric.compute(truth, highest(outputs) if metric.needs == "labels" else outputs)
-        return math.inf if math.isnan(value) else -value if metric.higher_is_better else value
-
     votes = replace(votes, features=frame.X if rule.features else None)
+    truth = Truth(y, frame.weights, n_classes, learning.positive)
+
+    def held_out(metric: str) -> HeldOut:
+        return HeldOut(votes, gives, y, frame.weights, metric, partial(_loss, metric, truth))
+
+    stand_in = held_out(learning.stand_in) if learning.stand_in else None
     learned = rule.fit(
-        HeldOut(votes, gives, y, frame.weights, metric.name, loss), **learning.use.options
+        replace(held_out(learning.metric), stand_in=stand_in), **learning.use.options
     )
     arrays = {_OWN + name: np.asarray(array) for name, array in learned.arrays.items()}
     if learned.weights is None:
@@ -53,6 +54,14 @@ def learn(
     ):
         raise ValueError(f"`{rule.name}` must give each member a weight from 0, and not all 0")
     return arrays | {_WEIGHTS: weights / weights.sum()}
+
+
+def _loss(name: str, truth: Truth, outputs: Array) -> float:
+    metric = METRICS[name]
+    value = metric.compute(truth, highest(outputs) if metric.needs == "labels" else outputs)
+    if math.isnan(value):
+        return math.inf
+    return -value if metric.higher_is_better else value
 
 
 def taught(vote: Vote, learned: dict[str, Array]) -> Vote:

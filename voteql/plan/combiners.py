@@ -241,8 +241,9 @@ def calibrated(context: Context, member: Node, seed: int) -> Node:
 
 def learning(context: Context, use: Use, members: tuple[Node, ...], bound: Bound) -> Learning:
     reads = reading(context, use.definition, members)
-    fallback = "rmse" if context.task == "regression" else "log_loss"
-    metric = bound.values.get("metric") or (fallback if reads == "scores" else "brier")
+    metric, stand_in = bound.values.get("metric"), None
+    if not metric:
+        metric, stand_in = _default_metric(context, use, reads)
     span: Span | None = bound.spans.get("metric")
     if metric not in METRICS:
         cure = did_you_mean(metric, METRICS) or f"choose from {listing(METRICS, most=20)}"
@@ -253,7 +254,21 @@ def learning(context: Context, use: Use, members: tuple[Node, ...], bound: Bound
     positive = (
         context.schema.positive if context.schema and METRICS[metric].about_positive else None
     )
-    return Learning(use, reads, _inner(bound.values, use.seed), metric, positive)
+    return Learning(use, reads, _inner(bound.values, use.seed), metric, positive, stand_in)
+
+
+def _default_metric(context: Context, use: Use, reads: Reading) -> tuple[str, str | None]:
+    """The spec's first metric if the rule can serve it, and any smooth stand-in for that."""
+    smooth = "log_loss" if reads == "scores" else "brier"
+    if context.task == "regression":
+        smooth = "rmse"
+    takes_metric = any(option.name == "metric" for option in use.definition.options)
+    if not (context.first_metric and takes_metric):
+        return smooth, None
+    first = METRICS[context.first_metric]
+    if first.task != context.task or (first.needs == "probabilities" and reads != "scores"):
+        return smooth, None
+    return first.name, smooth if first.needs in ("labels", "scores") else None
 
 
 def _rule_gives(context: Context, rule: Any, reads: Reading) -> Gives:

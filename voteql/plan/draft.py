@@ -100,7 +100,8 @@ def draft(spec: syntax.Spec, task: Task | None = None, seed: int | None = None) 
 def _plan(spec: syntax.Spec, settings: Settings, shape: Shape, schema: Schema | None) -> Plan:
     roles = settings.roles
     constrained = bool(roles.group or roles.time)
-    context = Context(shape, schema, settings.seed, constrained, roles.task_span)
+    first_metric = settings.metrics[0].text if settings.metrics else None
+    context = Context(shape, schema, settings.seed, constrained, roles.task_span, first_metric)
     numbers = schema is not None and all(each.kind == "number" for each in schema.features)
     supply = Supply(settings.seed, frozenset(["numbers"] * numbers), None)
     mistakes = Mistakes()

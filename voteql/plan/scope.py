@@ -30,6 +30,7 @@ class Context:
     seed: int
     constrained: bool  # the spec declares `group` or `time`
     task_span: Span | None
+    first_metric: str | None  # of those that the spec names
     notes: list[str] = field(default_factory=list)
     recipes: dict[str, str] = field(default_factory=dict)
     resolved: int = 0

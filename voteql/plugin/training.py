@@ -116,8 +116,10 @@ class HeldOut:
     gives: tuple[Gives, ...]  # what each member gave
     y: Array  # empty where the table has no target
     weights: Array | None
-    metric: str  # the `metric` option, or its default
+    metric: str  # the `metric` option, else the spec's first metric, else the default
     loss: Callable[[Array], float]  # of probabilities or values, by that metric; lower is better
+    # The same under a smooth loss, where the metric moves in steps and no option insists on it.
+    stand_in: HeldOut | None = None
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ class Learning:
     inner: Inner
     metric: str
     positive: int | None
+    stand_in: str | None  # a smooth loss that the rule may use in place of `metric`
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
