@@ -91,7 +91,7 @@ def test_roles_reach_the_dataset():
     assert dataset.ids.tolist() == ["007", "8.0", "x"]
     assert dataset.groups.tolist() == [1, 0, 0]
     assert dataset.times.tolist() == [172_800, 0, 86_400]
-    assert dataset.weights.tolist() == [2, 0.5, 1]
+    assert dataset.weights.tolist() == [1, 0.25, 0.5]  # as shares of the largest
     assert dataset.folds.tolist() == [1, 0, 0]
     assert "1 row of zero weight" in notes(dataset)
 

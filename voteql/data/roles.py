@@ -37,3 +37,10 @@ class Roles:
     conditions: tuple[Mention, ...] = ()  # columns that `route` conditions read
     voters: tuple[Mention, ...] = ()  # columns named in `column[...]`
     only_voters: bool = False  # nothing in the spec learns from a target
+
+
+def offer_task(task: Task, cure: str | None) -> str:
+    """The help for a mistake that may come of reading numbers for the other task."""
+    meaning = "amounts" if task == "regression" else "labels"
+    offer = f"write `task {task}` if the numbers to predict are {meaning}"
+    return f"{offer}; if not, {cure}" if cure else offer

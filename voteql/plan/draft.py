@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from voteql import limits
 from voteql.core.metrics import METRICS
 from voteql.core.votes import Task
-from voteql.data.roles import Roles
+from voteql.data.cells.numerals import is_number
+from voteql.data.roles import Roles, offer_task
 from voteql.data.schema import Schema
 from voteql.data.splits import Scheme
 from voteql.errors import Diagnostic, OverLimit, VoteQLError, mistake
@@ -54,7 +55,39 @@ class Draft:
 
     def plan(self, schema: Schema, rows: int, weighted: bool) -> Plan:
         shape = Shape(schema.task, rows, len(schema.features), len(schema.classes), weighted)
-        return _plan(self.spec, self.settings, shape, schema)
+        try:
+            return _plan(self.spec, self.settings, shape, schema)
+        except OverLimit:
+            raise
+        except VoteQLError as error:
+            other = _other_task(schema, self.settings.roles)
+            if other is None or not self._suits(other, shape, schema):
+                raise
+            raise VoteQLError(*(_offering(other, each) for each in error.diagnostics)) from None
+
+    def _suits(self, task: Task, shape: Shape, schema: Schema) -> bool:
+        shape = replace(shape, task=task, n_classes=0 if task == "regression" else 2)
+        schema = replace(schema, task=task, classes=(), positive=None)
+        try:
+            _plan(self.spec, self.settings, shape, schema)
+        except VoteQLError:
+            return False
+        return True
+
+
+def _other_task(schema: Schema, roles: Roles) -> Task | None:
+    """The task that was passed over, if it was guessed from numbers that could serve either."""
+    if roles.task or any(each.text == schema.target for each in roles.categorical):
+        return None
+    if schema.task == "regression":
+        return "classification"
+    return "regression" if all(map(is_number, schema.classes)) else None
+
+
+def _offering(task: Task, diagnostic: Diagnostic) -> Diagnostic:
+    if f"`task {task}`" in (diagnostic.help or ""):
+        return diagnostic
+    return replace(diagnostic, help=offer_task(task, diagnostic.help))
 
 
 def draft(spec: syntax.Spec, task: Task | None = None, seed: int | None = None) -> Draft:

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from voteql import limits
 from voteql.core.votes import Task
 from voteql.data.cells.labels import merge_spellings
+from voteql.data.cells.numerals import is_number
 from voteql.data.columns.kinds import kind_of, level_counts, typed_column
 from voteql.data.columns.notation import has_fractions
 from voteql.data.columns.readings import readings
 from voteql.data.columns.values import UNSEEN, coded, level_codes, measured
-from voteql.data.roles import Mention, Roles
+from voteql.data.roles import Mention, Roles, offer_task
 from voteql.data.schema import Column, Schema
 from voteql.data.table import Table
 from voteql.errors import listing, mistake
@@ -63,7 +64,7 @@ def voter_column(
         raise mistake(
             f"the voter `{name}` holds fractions, and one probability cannot cover "
             f"{len(schema.classes)} classes",
-            f"name a column of the labels {listing(schema.classes)}",
+            _or_regression(f"name a column of the labels {listing(schema.classes)}", schema),
             mention.span,
         )
     if schema.positive is not None:
@@ -80,10 +81,11 @@ def votes_of(
     if voter.kind == "category":
         votes = coded(table, name, schema.classes)
         if (unknown := votes == UNSEEN).any():
+            cure = f"the classes are {listing(schema.classes)}; a blank cell is an abstention"
             raise mistake(
                 f"the voter `{name}` answers {table.quote(name, int(unknown.argmax()))}, "
                 "which is not a class",
-                f"the classes are {listing(schema.classes)}; a blank cell is an abstention",
+                _or_regression(cure, schema) if kind_of(table, name) == "number" else cure,
             )
         return votes
     votes = measured(table, name, voter, notes)
@@ -96,9 +98,13 @@ def votes_of(
         raise mistake(
             f"the voter `{name}` answers {table.quote(name, int(outside.argmax()))}, "
             "which is not a probability",
-            "give probabilities from 0 to 1, or labels",
+            _or_regression("give probabilities from 0 to 1, or labels", schema),
         )
     return votes
+
+
+def _or_regression(cure: str, schema: Schema) -> str:
+    return offer_task("regression", cure) if all(map(is_number, schema.classes)) else cure
 
 
 def _is_continuous(table: Table, name: str) -> bool:
