@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from tests.trees.growing import table, tree
+from tests.trees.helpers import table, tree
 
 TASKS = [(2, "gini"), (2, "entropy"), (5, "gini"), (26, "gini"), (5, "log_loss"), (0, None)]
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from sklearn import ensemble
 from sklearn.model_selection import KFold
 
-from tests.trees.growing import forest, table
+from tests.trees.helpers import forest, table
 from voteql.threads import Budget, parallel_map, working
 
 DATA = Path(__file__).parents[3] / "shared" / "data"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tests.trees.growing import table, tree
+from tests.trees.helpers import table, tree
 from voteql.trees import Grower, Growth, code_columns
 
 

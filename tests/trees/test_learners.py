@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from tests.trees.growing import defaults, table, training, tree
+from tests.trees.helpers import defaults, table, training, tree
 from voteql.builtin.learners.trees import CART, ET, RF, STUMP
 from voteql.plugin import OptionError, Shape
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tests.trees.growing import forest, table
+from tests.trees.helpers import forest, table
 from voteql.trees import Forest, TreeNodes
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.trees.growing import forest, table
+from tests.trees.helpers import forest, table
 from voteql.builtin.learners.trees import voteql_formats
 from voteql.trees import Forest
 

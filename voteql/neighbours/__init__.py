@@ -5,6 +5,6 @@ a larger one, and no answer depends on the other queries. Importing this does no
 """
 
 from voteql.neighbours.index import Index
-from voteql.neighbours.metrics import nearest_by
+from voteql.neighbours.pairwise import nearest_by
 
 __all__ = ["Index", "nearest_by"]

@@ -60,13 +60,13 @@ class Index:
 
     @cached_property
     def _tree(self) -> Search:
-        from voteql.neighbours.boxes import build_boxes, search_boxes
+        from voteql.neighbours.kd_tree import build_boxes, search_boxes
 
         return partial(search_boxes, *build_boxes(self._X), self._power)
 
     @cached_property
     def _sieve(self) -> Search:
-        from voteql.neighbours.sieve import Sieve
+        from voteql.neighbours.brute_force import Sieve
 
         return Sieve(self._X).search
 

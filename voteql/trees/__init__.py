@@ -4,7 +4,7 @@ Code the columns once with `code_columns`, grow trees from them with a `Grower`,
 trees into a `Forest`. Nothing here starts a thread; the kernels release the GIL for the caller's.
 """
 
-from voteql.trees.columns import CodedColumns, code_columns
+from voteql.trees.bins import CodedColumns, code_columns
 from voteql.trees.forest import Forest
 from voteql.trees.grower import Grower, Growth
 from voteql.trees.storage import TreeNodes

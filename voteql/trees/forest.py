@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voteql.trees import storage
-from voteql.trees.arrays import Floats
+from voteql.trees.array_types import Floats
 from voteql.trees.layout import LEFT, Trees, concatenate
-from voteql.trees.walking import add_leaves
+from voteql.trees.traversal import add_leaves
 
 
 class Forest:

@@ -7,8 +7,8 @@ taking a maximum then needs no branch, and of gains equal up to rounding the fir
 
 from voteql.native.compiler import inlined
 from voteql.native.intrinsics import bits_float, float_bits
-from voteql.trees.arrays import Floats, Integers, Record, unsigned
-from voteql.trees.nodes import times_log
+from voteql.trees.array_types import Floats, Integers, Record, unsigned
+from voteql.trees.node_totals import times_log
 from voteql.trees.workspace import ENTROPY
 
 _POSITION_MASK = (1 << 13) - 1

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voteql.trees import workspace
-from voteql.trees.arrays import Floats, Integers, Records
-from voteql.trees.columns import CodedColumns
+from voteql.trees.array_types import Floats, Integers, Records
+from voteql.trees.bins import CodedColumns
+from voteql.trees.depth_first import grow_tree
 from voteql.trees.forest import Forest
-from voteql.trees.growing import grow_tree
 from voteql.trees.layout import MAX_LINK, MAX_WIDTH, Trees, concatenate
 
 _CRITERIA = {

@@ -6,8 +6,8 @@ off in order, so nothing is sorted and a small node never visits the bins it lef
 
 from voteql.native.compiler import inlined
 from voteql.native.intrinsics import add_pair, count_bits, list_bits, lowest_bit, take_marks
-from voteql.trees.arrays import Floats, Integers, Record, signed, unsigned
-from voteql.trees.columns import MISSING, CodedColumns
+from voteql.trees.array_types import Floats, Integers, Record, signed, unsigned
+from voteql.trees.bins import MISSING, CodedColumns
 from voteql.trees.workspace import Workspace
 
 

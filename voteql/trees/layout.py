@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voteql.trees.arrays import Integers, Records
+from voteql.trees.array_types import Integers, Records
 
 LEFT, RIGHT = 0, 1
 MAX_LINK = 2**31 - 1

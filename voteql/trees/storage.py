@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from voteql.trees.arrays import Integers
+from voteql.trees.array_types import Integers
 from voteql.trees.layout import LEFT, MAX_LINK, MAX_WIDTH, NODE, RIGHT, Trees
 
 Arrays = dict[str, NDArray[Any]]

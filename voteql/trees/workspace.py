@@ -19,8 +19,8 @@ import numpy as np
 
 from voteql.native.intrinsics import MARKS_PER_WORD
 from voteql.native.simd import LANES
-from voteql.trees.arrays import Floats, Integers, Records
-from voteql.trees.columns import MISSING
+from voteql.trees.array_types import Floats, Integers, Records
+from voteql.trees.bins import MISSING
 from voteql.trees.layout import NODE
 
 GINI, ENTROPY, SQUARED_ERROR = range(3)

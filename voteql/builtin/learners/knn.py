@@ -150,7 +150,7 @@ KNN = Learner(
         Option("leaf_size", options.whole(), 30, _HINT),
     ),
     positional="k",
-    modules=("voteql.neighbours.boxes", "voteql.neighbours.sieve"),
+    modules=("voteql.neighbours.kd_tree", "voteql.neighbours.brute_force"),
     fit=_fit,
     needs=Needs(scaled=True),
     sees_all_classes=True,

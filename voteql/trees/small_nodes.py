@@ -9,8 +9,8 @@ import numpy as np
 
 from voteql.native.compiler import inlined
 from voteql.native.simd import LANES, if_below, load, spread, store
-from voteql.trees.arrays import Integers, signed, unsigned
-from voteql.trees.columns import MISSING
+from voteql.trees.array_types import Integers, signed, unsigned
+from voteql.trees.bins import MISSING
 from voteql.trees.gains import LEAST_SHARE, ranked, unranked
 from voteql.trees.workspace import UNSEEN, Workspace
 

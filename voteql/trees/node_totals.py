@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from voteql.native.compiler import inlined
-from voteql.trees.arrays import Floats, Integers, Record, Records, signed, unsigned
+from voteql.trees.array_types import Floats, Integers, Record, Records, signed, unsigned
 from voteql.trees.layout import LEFT, RIGHT
 from voteql.trees.workspace import ENTROPY, GINI, SQUARED_ERROR, Workspace
 

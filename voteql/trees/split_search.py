@@ -8,9 +8,9 @@ import numpy as np
 
 from voteql.native.compiler import inlined
 from voteql.native.simd import LANES
-from voteql.trees import few_rows, histograms
-from voteql.trees.arrays import Floats, Integers, Record, signed, unsigned
-from voteql.trees.columns import MISSING, CodedColumns
+from voteql.trees import histograms, small_nodes
+from voteql.trees.array_types import Floats, Integers, Record, signed, unsigned
+from voteql.trees.bins import MISSING, CodedColumns
 from voteql.trees.gains import best_cut
 from voteql.trees.layout import LEFT, RIGHT
 from voteql.trees.workspace import FEW_ROWS, UNSEEN, Workspace
@@ -54,7 +54,7 @@ def find_split(
         column = columns[at]
         varies, needs_histogram = False, True
         if few:
-            varies, needs_histogram = few_rows.gather(table[column], rows, n_lanes, work)
+            varies, needs_histogram = small_nodes.gather(table[column], rows, n_lanes, work)
         if needs_histogram:
             varies = _try_column(coded, column, table[column], rows, by_row, rules, work)
         elif varies:
@@ -62,7 +62,7 @@ def find_split(
             n_lanes += 1
             # Any cut of two rows is perfect.
             if n_lanes == LANES or len(rows) == 2:
-                few_rows.offer_cuts(n_lanes, len(rows), work)
+                small_nodes.offer_cuts(n_lanes, len(rows), work)
                 n_lanes = 0
         if varies:
             n_untried -= 1
@@ -73,7 +73,7 @@ def find_split(
             columns[at], columns[n_constant] = columns[n_constant], column
             n_constant += 1
     if n_lanes:
-        few_rows.offer_cuts(n_lanes, len(rows), work)
+        small_nodes.offer_cuts(n_lanes, len(rows), work)
     node.n_constant = n_constant
     return bool(node.gain >= 0)
 

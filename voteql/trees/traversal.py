@@ -17,7 +17,7 @@ import numpy as np
 
 from voteql.native.compiler import inlined, kernel
 from voteql.native.intrinsics import highest_bit, prefetch, unordered
-from voteql.trees.arrays import Floats, Integers, Records, signed, unsigned
+from voteql.trees.array_types import Floats, Integers, Records, signed, unsigned
 from voteql.trees.layout import LEFT
 
 _LANES = 256

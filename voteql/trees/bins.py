@@ -26,7 +26,7 @@ import numpy as np
 
 from voteql.native.compiler import kernel
 from voteql.native.intrinsics import highest_bit
-from voteql.trees.arrays import Floats, Integers
+from voteql.trees.array_types import Floats, Integers
 
 MAX_BINS = 4096
 MISSING = MAX_BINS

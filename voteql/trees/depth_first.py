@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from voteql.native.compiler import inlined, kernel
-from voteql.trees.arrays import Floats, Integers, Record, Records, signed, unsigned
-from voteql.trees.columns import MISSING, CodedColumns
+from voteql.trees.array_types import Floats, Integers, Record, Records, signed, unsigned
+from voteql.trees.bins import MISSING, CodedColumns
 from voteql.trees.layout import LEFT, RIGHT
-from voteql.trees.nodes import add_leaf, summarise
-from voteql.trees.search import find_split
+from voteql.trees.node_totals import add_leaf, summarise
+from voteql.trees.split_search import find_split
 from voteql.trees.workspace import ENTROPY, GINI, UNSEEN, Workspace
 
 # A node with less than one row in this many would waste most of each stretch of a column it read.
