@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from tests.engine.running import MIXED, answers, fits, run, table, untidy_table
-from voteql.neighbours.index import Index
+from voteql.neighbours.index import NeighbourIndex
 
 
 def test_each_fit_prediction_and_preparation_runs_once(spies):
@@ -38,8 +38,10 @@ def test_an_svm_shares_its_fit_with_its_calibrated_self():
 
 
 def test_a_sweep_over_k_makes_one_search_a_fold(monkeypatch):
-    searches, nearest = [], Index.nearest
-    monkeypatch.setattr(Index, "nearest", lambda *given: searches.append(1) or nearest(*given))
+    searches, nearest = [], NeighbourIndex.nearest
+    monkeypatch.setattr(
+        NeighbourIndex, "nearest", lambda *given: searches.append(1) or nearest(*given)
+    )
     run("hard(knn[k={1,3,5,7,9}])")
     assert len(searches) == 5
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from voteql.neighbours import Index, nearest_by
+from voteql.neighbours import NeighbourIndex, nearest_pairwise
 from voteql.threads import Budget, working
 
 TABLES = {
@@ -33,7 +33,7 @@ def naive(X, queries, k, power=2):
 def test_it_equals_a_naive_search_in_large_batches_and_small(change, columns):
     both = change(np.random.default_rng(0).normal(size=(5600, columns)))
     X, queries = both[:5300], both[5200:]
-    index = Index(X)
+    index = NeighbourIndex(X)
     rows, distances = naive(X, queries[::10], 9)
     with working(Budget(2)):
         large = [each[::10] for each in index.nearest(queries, 9)]
@@ -48,12 +48,14 @@ def test_any_number_of_rows_can_all_be_found(rows, power):
     X = np.random.default_rng(rows).integers(4, size=(rows, 3)) * 1.0
     queries = np.vstack([X[:5] + 0.5, np.full(3, 1e30)])
     for k in {1, min(5, rows), rows}:
-        assert_array_equal(Index(X, power).nearest(queries, k), naive(X, queries, k, power))
+        assert_array_equal(
+            NeighbourIndex(X, power).nearest(queries, k), naive(X, queries, k, power)
+        )
 
 
 def test_pairwise_metrics_order_ties_by_row():
     X = np.random.default_rng(0).integers(2, size=(200, 4)) * 1.0
-    rows, distances = nearest_by("hamming", X, X, 30)
+    rows, distances = nearest_pairwise("hamming", X, X, 30)
     assert_array_equal((rows, distances * 4), naive(X, X, 30))
 
 
@@ -63,4 +65,4 @@ def test_pairwise_metrics_order_ties_by_row():
 )
 def test_bad_queries_are_refused(queries, k, message):
     with pytest.raises(ValueError, match=message):
-        Index(np.zeros((3, 2))).nearest(np.array(queries), k)
+        NeighbourIndex(np.zeros((3, 2))).nearest(np.array(queries), k)

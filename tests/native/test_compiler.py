@@ -11,9 +11,22 @@ import voteql
 HERE = Path(__file__).parent
 CODE_A_COLUMN = """
 import logging
-from voteql.trees import code_columns
+from voteql.trees import bin_columns
 logging.basicConfig(level=logging.INFO, format="%(name)s: %(message)s")
-print(code_columns([[5.0], [2.0], [3.0]]).codes)
+print(bin_columns([[5.0], [2.0], [3.0]]).codes)
+"""
+INNER = """
+from voteql.native.compiler import inlined
+@inlined
+def answer():
+    return {}
+"""
+OUTER = """
+from inner import answer
+from voteql.native.compiler import kernel
+@kernel
+def ask():
+    return answer()
 """
 
 
@@ -57,14 +70,45 @@ def test_with_no_folder_to_write_to_it_compiles_and_says_so(code_in_read_only_in
 def test_compiled_code_is_kept_and_replaced_if_damaged(code_in_read_only_install, tmp_path):
     cache = str(tmp_path / "cache")
     assert "later runs reuse it" in code_in_read_only_install(NUMBA_CACHE_DIR=cache)
-    for index in Path(cache).rglob("*.nbi"):
-        index.write_bytes(index.read_bytes()[:40])
+    for file in Path(cache).rglob("*.nbc"):
+        file.write_bytes(file.read_bytes()[:40])
     assert "later runs reuse it" in code_in_read_only_install(NUMBA_CACHE_DIR=cache)
     assert code_in_read_only_install(NUMBA_CACHE_DIR=cache) == ""
 
 
+@pytest.fixture
+def run_kernel(tmp_path):
+    """Runs a kernel that inlines a function from another file."""
+    (tmp_path / "outer.py").write_text(OUTER)
+
+    def run(answer, before=""):
+        (tmp_path / "inner.py").write_text(INNER.format(answer))
+        script = f"{before}\nimport outer; print(outer.ask())"
+        search_path = str(HERE.parents[1])
+        return int(python("-B", "-c", script, folder=tmp_path, PYTHONPATH=search_path).stdout)
+
+    return run
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_a_failed_write_does_not_revive_old_code(run_kernel, tmp_path):
+    nearly_full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))"
+    assert run_kernel(1) == 1
+    assert run_kernel(2, before=nearly_full) == 2
+    assert not [path for path in (tmp_path / "__pycache__").rglob("*") if path.is_file()]
+    assert run_kernel(2) == 2
+    assert len(list(tmp_path.glob("__pycache__/*/*"))) == 1
+
+
+def test_an_edit_after_the_import_does_not_take_the_old_code(run_kernel):
+    edit = f"import outer, pathlib; pathlib.Path('inner.py').write_text({INNER.format(2)!r})"
+    assert run_kernel(1, before=edit) == 1
+    assert run_kernel(2) == 2
+
+
 def test_the_kernels_pass_with_bounds_checking_on():
-    files = [HERE / f"test_{name}.py" for name in ("hard_tables", "predicting", "storage")]
+    names = "hard_tables", "predicting", "storage"
+    files = [HERE.parent / "trees" / f"test_{name}.py" for name in names]
     done = python("-m", "pytest", "-q", "-p", "no:cacheprovider", *files, NUMBA_BOUNDSCHECK="1")
     assert " passed" in done.stdout
 

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.trees.helpers import table, tree
-from voteql.trees import Grower, Growth, code_columns
+from voteql.trees import TreeGrower, TreeSettings, bin_columns
 
 
 def labels(fitted, X):
@@ -108,11 +108,13 @@ def test_every_kind_of_column_together(n_classes, splitter, features):
 
 def test_a_large_table_gives_the_same_tree_in_both_layouts():
     X, y, weights = table(3, rows=30_000, columns=40, gaps=0.01)
-    coded = code_columns(np.column_stack([X, X[:, :3] > 1]))
-    assert len(coded.codes_by_row) == len(X)
+    binned = bin_columns(np.column_stack([X, X[:, :3] > 1]))
+    assert len(binned.codes_by_row) == len(X)
     both, by_column = (
-        Grower(each, y, 3, Growth("gini", None, 1, 2, 6, False)).grow(weights, 0).to_arrays()
-        for each in (coded, coded._replace(codes_by_row=coded.codes_by_row[:0]))
+        TreeGrower(each, y, 3, TreeSettings("gini", None, 1, 2, 6, False))
+        .grow(weights, 0)
+        .to_arrays()
+        for each in (binned, binned._replace(codes_by_row=binned.codes_by_row[:0]))
     )
     for name, array in both.items():
         assert_array_equal(array, by_column[name])

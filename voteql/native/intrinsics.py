@@ -89,7 +89,7 @@ def highest_bit(_: Any, word: Any) -> Any:
 
 
 @intrinsic
-def unordered(_: Any, first: Any, second: Any) -> Any:
+def either_nan(_: Any, first: Any, second: Any) -> Any:
     """Tell whether either float is NaN, which the code around it will treat as the rare case."""
 
     def generate(_context: Any, builder: Any, _: Any, args: Any) -> Any:

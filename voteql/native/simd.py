@@ -48,7 +48,7 @@ def store(_: Any, numbers: Any, at: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def spread(_: Any, number: Any) -> Any:
+def broadcast(_: Any, number: Any) -> Any:
     """Put one number in every lane."""
 
     def generate(_context: Any, builder: Any, _: Any, args: Any) -> Any:
@@ -59,7 +59,7 @@ def spread(_: Any, number: Any) -> Any:
 
 
 @intrinsic
-def if_below(_: Any, low: Any, high: Any, then: Any, otherwise: Any) -> Any:
+def select_less(_: Any, low: Any, high: Any, then: Any, otherwise: Any) -> Any:
     """In each lane, `then if low < high else otherwise`."""
 
     def generate(_context: Any, builder: Any, _: Any, args: Any) -> Any:

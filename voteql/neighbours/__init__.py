@@ -4,7 +4,7 @@ Equal distances are ordered by row number, so the answer for a smaller `k` is a 
 a larger one, and no answer depends on the other queries. Importing this does not import numba.
 """
 
-from voteql.neighbours.index import Index
-from voteql.neighbours.pairwise import nearest_by
+from voteql.neighbours.index import NeighbourIndex
+from voteql.neighbours.pairwise import nearest_pairwise
 
-__all__ = ["Index", "nearest_by"]
+__all__ = ["NeighbourIndex", "nearest_pairwise"]

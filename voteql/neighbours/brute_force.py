@@ -1,7 +1,7 @@
 """Euclidean search in many dimensions.
 
-A single-precision matrix product gives a floor under every squared distance, with all of its
-rounding allowed for. Only rows whose floor is low enough are then measured, in double precision,
+A single-precision matrix product gives a lower bound on every squared distance, with all of its
+rounding allowed for. Only rows whose bound is low enough are then measured, in double precision,
 so the product decides how long the search takes and never what it finds.
 """
 
@@ -12,13 +12,13 @@ from voteql.native.compiler import inlined, kernel
 from voteql.native.intrinsics import lowest_bit
 from voteql.neighbours.heaps import beats, replace_worst
 
-_FLOORS_PER_TILE = 2**17
-_RUN = 64  # floors that are tested together
-_FAR = 2.0**20  # a query beyond this is drawn in, which can only lower its floors
+_BOUNDS_PER_TILE = 2**17
+_RUN = 64  # bounds that are tested together
+_FAR = 2.0**20  # a query beyond this is drawn in, which can only lower its bounds
 _UNDERFLOW = 2.0**-100
 
 
-class Sieve:
+class BruteForce:
     def __init__(self, X: Array) -> None:
         self._X = X
         sample = X[:: max(1, len(X) // 31)]
@@ -36,10 +36,10 @@ class Sieve:
         norms = terms[:, -1].astype(float)
         terms *= -2
         terms[:, -1] = 1
-        step = max(1, _FLOORS_PER_TILE // len(queries) // _RUN) * _RUN
+        step = max(1, _BOUNDS_PER_TILE // len(queries) // _RUN) * _RUN
         for start in range(0, len(self._X), step):
-            floors = terms @ self._terms[start : start + step].T
-            _sift(floors, norms, self._scale / 2, self._X, start, queries, distances, rows)
+            bounds = terms @ self._terms[start : start + step].T
+            _search_tile(bounds, norms, self._scale / 2, self._X, start, queries, distances, rows)
 
 
 @kernel
@@ -55,8 +55,8 @@ def _fill_terms(X: Array, centre: Array, scale: float, shrink: float, terms: Arr
 
 
 @kernel
-def _sift(
-    all_floors: Array,
+def _search_tile(
+    all_bounds: Array,
     norms: Array,
     scale: float,
     X: Array,
@@ -66,15 +66,15 @@ def _sift(
     all_rows: Array,
 ) -> None:
     for query in range(len(queries)):
-        _sift_one(
-            all_floors[query], norms[query], scale, X, start, queries[query],
+        _search_one(
+            all_bounds[query], norms[query], scale, X, start, queries[query],
             all_distances[query], all_rows[query],
         )  # fmt: skip
 
 
 @inlined
-def _sift_one(
-    floors: Array,
+def _search_one(
+    bounds: Array,
     norm: float,
     scale: float,
     X: Array,
@@ -83,13 +83,13 @@ def _sift_one(
     distances: Array,
     rows: Array,
 ) -> None:
-    for run in range(0, len(floors), _RUN):
+    for run in range(0, len(bounds), _RUN):
         if distances[0] == 0:  # later rows lose ties
             return
         limit = np.float32(distances[0] * scale * scale - norm + _UNDERFLOW)
         passed = np.int64(0)
         for at in range(_RUN):
-            passed |= np.int64(floors[np.uint64(run + at)] <= limit) << at
+            passed |= np.int64(bounds[np.uint64(run + at)] <= limit) << at
         while passed:
             row = start + run + lowest_bit(passed)
             passed &= passed - 1

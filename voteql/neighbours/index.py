@@ -15,13 +15,13 @@ Search = Callable[[Array, Array, Array], Any]  # (queries, their heaps' distance
 
 _QUERIES_PER_BLOCK = 128
 _PROBES = 16
-# Measured break-even points: building the tree, and a row measured in it against one sieved.
+# Measured break-even points: building the tree, and a row measured in it against by brute force.
 _TREE_ROWS = 2048
 _TREE_QUERIES_PER_COLUMN = 64
 _TREE_COST = 10
 
 
-class Index:
+class NeighbourIndex:
     """Distances are sums of |difference| ** power, or the largest difference if that is inf."""
 
     def __init__(self, X: Array, power: float = 2) -> None:
@@ -37,7 +37,7 @@ class Index:
             raise ValueError(f"the rows have {self._X.shape[1]} columns, not {queries.shape[1]}")
         if not 1 <= k <= len(self._X):
             raise ValueError(f"cannot find {k} neighbours among {len(self._X)} rows")
-        search = self._tree if self._suits_tree(queries, k) else self._sieve
+        search = self._tree if self._suits_tree(queries, k) else self._brute_force
         distances, rows = _empty_heaps(len(queries), k)
 
         def answer(start: int) -> None:
@@ -60,15 +60,15 @@ class Index:
 
     @cached_property
     def _tree(self) -> Search:
-        from voteql.neighbours.kd_tree import build_boxes, search_boxes
+        from voteql.neighbours.kd_tree import build_kd_tree, search_kd_tree
 
-        return partial(search_boxes, *build_boxes(self._X), self._power)
+        return partial(search_kd_tree, *build_kd_tree(self._X), self._power)
 
     @cached_property
-    def _sieve(self) -> Search:
-        from voteql.neighbours.brute_force import Sieve
+    def _brute_force(self) -> Search:
+        from voteql.neighbours.brute_force import BruteForce
 
-        return Sieve(self._X).search
+        return BruteForce(self._X).search
 
 
 def _table(X: Array) -> Array:

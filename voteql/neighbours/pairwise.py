@@ -8,7 +8,7 @@ from voteql.threads import parallel_map
 _PAIRS_PER_BLOCK = 2**19
 
 
-def nearest_by(metric: str, X: Array, queries: Array, k: int) -> tuple[Array, Array]:
+def nearest_pairwise(metric: str, X: Array, queries: Array, k: int) -> tuple[Array, Array]:
     """(queries, k) of row numbers and of distances, nearest first."""
     from scipy.spatial.distance import cdist
 

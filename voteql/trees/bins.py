@@ -1,6 +1,6 @@
 """Code each column once, so that no tree ever sorts.
 
-Layout of `CodedColumns`:
+Layout of `BinnedColumns`:
 
     codes[column, row]       the rank of the row's bin in that column, or MISSING
     codes_by_row[row, column]
@@ -15,7 +15,7 @@ by row, so one pass over a node's rows can serve all of them:
 
     flag_of[column]          the column's number among the flags, or -1
     rare_code[flag]          the code that fewer rows have
-    raised[first_raised[row] : first_raised[row + 1]]
+    rare_flags[first_rare_flag[row] : first_rare_flag[row + 1]]
                              the flags in which this row has the rare code
 """
 
@@ -44,15 +44,15 @@ _CACHED_CELLS = 1 << 20
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
-class CodedColumns(NamedTuple):
+class BinnedColumns(NamedTuple):
     codes: Integers
     codes_by_row: Integers
     edges: Floats
     first_bin: Integers
     flag_of: Integers
     rare_code: Integers
-    raised: Integers
-    first_raised: Integers
+    rare_flags: Integers
+    first_rare_flag: Integers
 
     @property
     def n_rows(self) -> int:
@@ -63,7 +63,7 @@ class CodedColumns(NamedTuple):
         return int(self.codes.shape[0])
 
 
-def code_columns(X: Floats, map: Map = map) -> CodedColumns:
+def bin_columns(X: Floats, map: Map = map) -> BinnedColumns:
     """Code a (rows, columns) table in which NaN means missing. `map` may use threads."""
     X = np.asarray(X)
     if X.ndim != 2 or not 0 < len(X) < 2**30:
@@ -72,20 +72,20 @@ def code_columns(X: Floats, map: Map = map) -> CodedColumns:
     codes = np.empty((n_columns, n_rows), np.uint16)
     step = max(1, _CELLS_PER_TASK // n_rows)
 
-    def code_block(start: int) -> list[Floats]:
+    def bin_block(start: int) -> list[Floats]:
         block = np.array(X[:, start : start + step].T, np.float64, order="C")
-        return [_code_column(values, codes[start + at]) for at, values in enumerate(block)]
+        return [_bin_column(values, codes[start + at]) for at, values in enumerate(block)]
 
-    edges = [bins for block in map(code_block, range(0, n_columns, step)) for bins in block]
+    edges = [bins for block in map(bin_block, range(0, n_columns, step)) for bins in block]
     first_bin = np.cumsum([0, *(len(bins) for bins in edges)], dtype=np.int64)
     all_edges = np.concatenate([np.empty((0, 2)), *edges])
     by_row = codes.T[: n_rows if codes.size > _CACHED_CELLS else 0].copy()
-    return CodedColumns(
+    return BinnedColumns(
         codes, by_row, all_edges, first_bin, *_list_flags(codes, np.diff(first_bin))
     )
 
 
-def _code_column(values: Floats, codes: Integers) -> Floats:
+def _bin_column(values: Floats, codes: Integers) -> Floats:
     """Fill `codes`, and return the edges of the bins."""
     ordered = np.sort(values)
     ordered = ordered[: ordered.searchsorted(np.nan)]
@@ -149,14 +149,14 @@ def _list_flags(codes: Integers, n_bins: Integers) -> tuple[Integers, Integers, 
     if not flags:
         return flag_of, rare_code, np.empty(0, np.uint32), np.zeros(1, np.uint64)
 
-    n_raised = np.zeros(n_rows + 1, np.uint32)
+    n_rare = np.zeros(n_rows + 1, np.uint32)
     for column, rare in zip(flags, rare_code, strict=True):
-        n_raised[1:] += codes[column] == rare
-    first_raised = np.cumsum(n_raised, dtype=np.uint64)
-    raised = np.empty(first_raised[-1], np.uint32)
-    next_free = first_raised[:-1].astype(np.intp)
+        n_rare[1:] += codes[column] == rare
+    first_rare_flag = np.cumsum(n_rare, dtype=np.uint64)
+    rare_flags = np.empty(first_rare_flag[-1], np.uint32)
+    next_free = first_rare_flag[:-1].astype(np.intp)
     for flag, column in enumerate(flags):
         rows = np.flatnonzero(codes[column] == rare_code[flag])
-        raised[next_free[rows]] = flag
+        rare_flags[next_free[rows]] = flag
         next_free[rows] += 1
-    return flag_of, rare_code, raised, first_raised
+    return flag_of, rare_code, rare_flags, first_rare_flag

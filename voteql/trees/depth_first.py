@@ -6,7 +6,7 @@ import numpy as np
 
 from voteql.native.compiler import inlined, kernel
 from voteql.trees.array_types import Floats, Integers, Record, Records, signed, unsigned
-from voteql.trees.bins import MISSING, CodedColumns
+from voteql.trees.bins import MISSING, BinnedColumns
 from voteql.trees.layout import LEFT, RIGHT
 from voteql.trees.node_totals import add_leaf, summarise
 from voteql.trees.split_search import find_split
@@ -18,7 +18,7 @@ _SCATTERED = 10
 
 @kernel
 def grow_tree(
-    coded: CodedColumns,
+    binned: BinnedColumns,
     targets: Floats,
     weights: Floats,
     columns: Integers,
@@ -27,12 +27,12 @@ def grow_tree(
     work: Workspace,
 ) -> int:
     """Fill `work.tree`, and return how many nodes it has: 0 for bad weights."""
-    return _grow(coded, targets, weights, columns, seed, rule_records[0], work)
+    return _grow(binned, targets, weights, columns, seed, rule_records[0], work)
 
 
 @inlined
 def _grow(
-    coded: CodedColumns,
+    binned: BinnedColumns,
     targets: Floats,
     weights: Floats,
     columns: Integers,
@@ -49,7 +49,7 @@ def _grow(
         work.pure_leaf[label] = -1
 
     n_nodes = 0
-    _plan(work.pending[0], 0, n_rows, 0, 0, 0, LEFT)
+    _set_task(work.pending[0], 0, n_rows, 0, 0, 0, LEFT)
     n_pending = 1
     while n_pending:
         n_pending -= 1
@@ -57,21 +57,23 @@ def _grow(
         start, stop, depth = signed(task.start), signed(task.stop), signed(task.depth)
         parent, side, node.n_constant = task.parent, task.side, task.n_constant
         rows = work.rows[start:stop]
-        scattered = len(rows) * _SCATTERED < len(coded.codes_by_row)
-        table = coded.codes_by_row.T if scattered else coded.codes
+        scattered = len(rows) * _SCATTERED < len(binned.codes_by_row)
+        table = binned.codes_by_row.T if scattered else binned.codes
 
         if depth < rules.depth and len(rows) >= rules.min_samples_split:
             pure = not summarise(rows, weights, targets, rules, work)
-            divides = not pure and find_split(coded, table, columns, rows, rules, work)
+            divides = not pure and find_split(binned, table, columns, rows, rules, work)
         else:
             pure, divides = _all_equal(rows, targets), False
 
         if divides and _gains_enough(node, rules, total_weight):
             place = n_nodes
             n_nodes += 1
-            middle = start + _divide(coded, table, rows, work, work.tree[place])
-            _plan(work.pending[n_pending], middle, stop, depth + 1, node.n_constant, place, RIGHT)
-            _plan(
+            middle = start + _partition(binned, table, rows, work, work.tree[place])
+            _set_task(
+                work.pending[n_pending], middle, stop, depth + 1, node.n_constant, place, RIGHT
+            )
+            _set_task(
                 work.pending[n_pending + 1], start, middle, depth + 1, node.n_constant, place, LEFT
             )
             n_pending += 2
@@ -95,7 +97,7 @@ def _list_rows(weights: Floats, rows: Integers) -> tuple[int, float]:
 
 
 @inlined
-def _plan(
+def _set_task(
     task: Record, start: int, stop: int, depth: int, n_constant: int, parent: int, side: int
 ) -> None:
     task.start, task.stop, task.depth = start, stop, depth
@@ -119,13 +121,13 @@ def _gains_enough(node: Record, rules: Record, total_weight: float) -> bool:
         decrease /= math.log(2)
     elif rules.criterion == GINI and node.paired:
         decrease *= 2
-    # A decrease that equals the limit is enough, and gains are rounded down when ranked.
+    # A decrease that equals the limit is enough, and gains are rounded down when packed.
     return bool(decrease * (1 + 1e-10) >= rules.min_impurity_decrease)
 
 
 @inlined
-def _divide(
-    coded: CodedColumns, table: Integers, rows: Integers, work: Workspace, split: Record
+def _partition(
+    binned: BinnedColumns, table: Integers, rows: Integers, work: Workspace, split: Record
 ) -> int:
     """Write the node's split and move its left rows to the front. Return how many they are."""
     node, spill, pairs = work.node[0], work.spill, work.pairs
@@ -144,7 +146,7 @@ def _divide(
         rows[unsigned(n_left + at)] = spill[at]
 
     split.column, split.output, split.last = node.column, 0, False
-    split.number = _threshold(coded.edges[coded.first_bin[node.column] :], node)
+    split.number = _threshold(binned.edges[binned.first_bin[node.column] :], node)
     heavier = LEFT if 2 * left_weight > node.weight else RIGHT
     split.missing_side = heavier if node.missing_side == UNSEEN else node.missing_side
     return n_left

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from voteql.trees import storage
 from voteql.trees.array_types import Floats
-from voteql.trees.layout import LEFT, Trees, concatenate
+from voteql.trees.layout import LEFT, PackedTrees, concatenate
 from voteql.trees.traversal import add_leaves
 
 
@@ -17,7 +17,7 @@ class Forest:
 
     __slots__ = ("_n_columns", "_trees", "_width")
 
-    def __init__(self, trees: Trees, n_columns: int, width: int) -> None:
+    def __init__(self, trees: PackedTrees, n_columns: int, width: int) -> None:
         """Trust `trees`. Anything from outside goes through `from_arrays` or `from_nodes`."""
         self._trees = trees
         self._n_columns = n_columns
@@ -44,7 +44,7 @@ class Forest:
         starts = np.zeros(sum(map(len, forests)) + 1, np.int64)
         sizes = [part.starts[1:] - part.starts[:-1] for part in parts]
         np.cumsum(np.concatenate(sizes), out=starts[1:])
-        return cls(Trees(concatenate([part.nodes for part in parts]), starts), *shapes.pop())
+        return cls(PackedTrees(concatenate([part.nodes for part in parts]), starts), *shapes.pop())
 
     @property
     def n_columns(self) -> int:
@@ -73,7 +73,7 @@ class Forest:
         if not 1 <= n <= len(self):
             raise ValueError(f"cannot take the first {n} of {len(self)} trees")
         nodes, starts = self._trees
-        trees = Trees(nodes[: starts[n]], starts[: n + 1])
+        trees = PackedTrees(nodes[: starts[n]], starts[: n + 1])
         return type(self)(trees, self._n_columns, self._width)
 
     def predict(self, X: Floats) -> Floats:

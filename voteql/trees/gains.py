@@ -1,14 +1,14 @@
 """Find the best place to cut a histogram. See `workspace` for the layout.
 
 Cut `i` sends `bins[: i + 1]` left. Its *gain* is the node's weight times the fall in impurity.
-A cut is ranked by one integer, the bits of its gain with the lowest replaced by its position:
+A cut is packed into one integer, the bits of its gain with the lowest replaced by its position:
 taking a maximum then needs no branch, and of gains equal up to rounding the first wins.
 """
 
 from voteql.native.compiler import inlined
 from voteql.native.intrinsics import bits_float, float_bits
 from voteql.trees.array_types import Floats, Integers, Record, unsigned
-from voteql.trees.node_totals import times_log
+from voteql.trees.node_totals import entropy_term
 from voteql.trees.workspace import ENTROPY
 
 _POSITION_MASK = (1 << 13) - 1
@@ -30,26 +30,26 @@ def best_cut(
 ) -> tuple[float, int]:
     """Return the gain and position of the best of the cuts from `first` up to `stop`."""
     if node.paired:
-        rank = _rank_paired_cuts(bins[:stop], first, cells, totals, left_totals)
+        packed = _best_paired_cut(bins[:stop], first, cells, totals, left_totals)
     else:
-        rank = _rank_class_cuts(bins[:stop], first, criterion, node, cells, totals, left_totals)
-    return unranked(rank)
+        packed = _best_class_cut(bins[:stop], first, criterion, node, cells, totals, left_totals)
+    return unpack_gain(packed)
 
 
 @inlined
-def unranked(rank: int) -> tuple[float, int]:
+def unpack_gain(packed: int) -> tuple[float, int]:
     """Return the gain, rounded down, and the position."""
-    return bits_float(rank & ~_POSITION_MASK), ~rank & _POSITION_MASK
+    return bits_float(packed & ~_POSITION_MASK), ~packed & _POSITION_MASK
 
 
 @inlined
-def ranked(gain: float, position: int) -> int:
-    rank: int = (float_bits(gain) | _POSITION_MASK) - position
-    return rank
+def pack_gain(gain: float, position: int) -> int:
+    packed: int = (float_bits(gain) | _POSITION_MASK) - position
+    return packed
 
 
 @inlined
-def _rank_paired_cuts(
+def _best_paired_cut(
     bins: Integers, first: int, cells: Floats, totals: Floats, left_totals: Floats
 ) -> int:
     weight, mean = totals[0], totals[1] / totals[0]
@@ -61,17 +61,17 @@ def _rank_paired_cuts(
         left_sum += cells[2 * bins[at] + 1]
         left_weights[at], left_sums[at] = left_weight, left_sum
     # Apart from the running sums, this loop can take several cuts at once.
-    best = ranked(0.0, first)
+    best = pack_gain(0.0, first)
     for at in range(len(bins)):
         left_weight = left_weights[at]
         excess = left_sums[at] - left_weight * mean
         gain = excess * excess * weight / (abs(left_weight * (weight - left_weight)) + least)
-        best = max(best, ranked(gain, at) if at >= first else 0)
+        best = max(best, pack_gain(gain, at) if at >= first else 0)
     return best
 
 
 @inlined
-def _rank_class_cuts(
+def _best_class_cut(
     bins: Integers,
     first: int,
     criterion: int,
@@ -84,7 +84,7 @@ def _rank_class_cuts(
     least = weight * LEAST_SHARE
     for slot in range(width):
         left_totals[slot] = 0
-    best = ranked(0.0, first)
+    best = pack_gain(0.0, first)
     for at in range(len(bins)):
         left_weight = left_squares = right_squares = 0.0
         for slot in range(width):
@@ -99,9 +99,9 @@ def _rank_class_cuts(
         if criterion == ENTROPY:
             gain = impurity
             for slot in range(width):
-                gain += times_log(left_totals[slot], left_weight)
-                gain += times_log(totals[slot] - left_totals[slot], right_weight)
+                gain += entropy_term(left_totals[slot], left_weight)
+                gain += entropy_term(totals[slot] - left_totals[slot], right_weight)
         else:
             gain = impurity - weight + left_squares / left_weight + right_squares / right_weight
-        best = max(best, ranked(max(gain, 0.0), at))
+        best = max(best, pack_gain(max(gain, 0.0), at))
     return best

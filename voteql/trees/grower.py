@@ -1,4 +1,4 @@
-"""Grow any number of trees from one coded training set."""
+"""Grow any number of trees from one binned training set."""
 
 import math
 import threading
@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from voteql.trees import workspace
 from voteql.trees.array_types import Floats, Integers, Records
-from voteql.trees.bins import CodedColumns
+from voteql.trees.bins import BinnedColumns
 from voteql.trees.depth_first import grow_tree
 from voteql.trees.forest import Forest
-from voteql.trees.layout import MAX_LINK, MAX_WIDTH, Trees, concatenate
+from voteql.trees.layout import MAX_LINK, MAX_WIDTH, PackedTrees, concatenate
 
 _CRITERIA = {
     "gini": workspace.GINI,
@@ -23,7 +23,7 @@ _CRITERIA = {
 
 
 @dataclass(frozen=True)
-class Growth:
+class TreeSettings:
     """The rules a tree grows by. They mean what they do in scikit-learn."""
 
     criterion: Literal["gini", "entropy", "squared_error"]
@@ -49,44 +49,44 @@ class Growth:
                 raise ValueError(f"{name} must be at least {least}, got {value}")
 
 
-class Grower:
+class TreeGrower:
     """Grows trees for one target. Threads may share it, each growing its own tree."""
 
     def __init__(
-        self, coded: CodedColumns, y: NDArray[Any], n_classes: int, growth: Growth
+        self, binned: BinnedColumns, y: NDArray[Any], n_classes: int, settings: TreeSettings
     ) -> None:
         """`y` holds class codes below `n_classes`, or values if `n_classes` is 0."""
-        if (n_classes == 0) != (growth.criterion == "squared_error"):
-            raise ValueError(f"{growth.criterion} does not suit a target of {n_classes} classes")
+        if (n_classes == 0) != (settings.criterion == "squared_error"):
+            raise ValueError(f"{settings.criterion} does not suit a target of {n_classes} classes")
         if n_classes > MAX_WIDTH:
             raise ValueError(f"trees take at most {MAX_WIDTH:,} classes, got {n_classes:,}")
-        self._coded = coded
+        self._binned = binned
         self._n_classes = n_classes
-        self._targets, target_unit = _checked_targets(y, coded.n_rows, n_classes)
-        self._rules = _rules(growth, n_classes, target_unit)
-        self._all_columns = np.arange(coded.n_columns, dtype=np.uint32)
+        self._targets, target_unit = _checked_targets(y, binned.n_rows, n_classes)
+        self._rules = _rules(settings, n_classes, target_unit)
+        self._all_columns = np.arange(binned.n_columns, dtype=np.uint32)
         self._per_thread = threading.local()
 
     def grow(self, weights: Floats, seed: int, columns: Integers | None = None) -> Forest:
         """Grow a tree on the rows of non-zero weight, splitting only on `columns` if given."""
-        coded = self._coded
+        binned = self._binned
         weights = np.ascontiguousarray(weights, np.float64).view()
         weights.setflags(write=False)  # so that one compiled kernel takes either kind
         if weights.shape != self._targets.shape:
-            raise ValueError(f"expected {coded.n_rows} weights, got shape {weights.shape}")
+            raise ValueError(f"expected {binned.n_rows} weights, got shape {weights.shape}")
         usable = self._all_columns.copy() if columns is None else self._checked_columns(columns)
         work = self._workspace()
         n_nodes = grow_tree(
-            coded, self._targets, weights, usable, int(seed) % 2**63, self._rules, work
+            binned, self._targets, weights, usable, int(seed) % 2**63, self._rules, work
         )
         if n_nodes == 0:
             raise ValueError("weights must be finite, none negative and not all zero")
-        trees = Trees(concatenate([work.tree[:n_nodes]]), np.array((0, n_nodes), np.int64))
-        return Forest(trees, coded.n_columns, max(self._n_classes, 1))
+        trees = PackedTrees(concatenate([work.tree[:n_nodes]]), np.array((0, n_nodes), np.int64))
+        return Forest(trees, binned.n_columns, max(self._n_classes, 1))
 
     def _checked_columns(self, columns: Integers) -> Integers:
         distinct = np.unique(columns)
-        n_columns = self._coded.n_columns
+        n_columns = self._binned.n_columns
         if len(distinct) and not (
             distinct.dtype.kind in "iu" and distinct[0] >= 0 and distinct[-1] < n_columns
         ):
@@ -96,8 +96,8 @@ class Grower:
     def _workspace(self) -> workspace.Workspace:
         work: workspace.Workspace | None = getattr(self._per_thread, "work", None)
         if work is None:
-            coded = self._coded
-            work = workspace.allocate(coded.n_rows, self._n_classes, len(coded.rare_code))
+            binned = self._binned
+            work = workspace.allocate(binned.n_rows, self._n_classes, len(binned.rare_code))
             self._per_thread.work = work
         return work
 
@@ -118,16 +118,16 @@ def _checked_targets(y: NDArray[Any], n_rows: int, n_classes: int) -> tuple[Floa
     return targets / unit, unit
 
 
-def _rules(growth: Growth, n_classes: int, target_unit: float) -> Records:
+def _rules(settings: TreeSettings, n_classes: int, target_unit: float) -> Records:
     rules = np.zeros(1, workspace.RULES)
-    rules["criterion"] = _CRITERIA[growth.criterion]
+    rules["criterion"] = _CRITERIA[settings.criterion]
     rules["n_classes"] = n_classes
-    rules["depth"] = MAX_LINK if growth.depth is None else min(growth.depth, MAX_LINK)
-    rules["min_samples_leaf"] = min(growth.min_samples_leaf, MAX_LINK)
-    least_to_split = max(growth.min_samples_split, 2 * growth.min_samples_leaf)
+    rules["depth"] = MAX_LINK if settings.depth is None else min(settings.depth, MAX_LINK)
+    rules["min_samples_leaf"] = min(settings.min_samples_leaf, MAX_LINK)
+    least_to_split = max(settings.min_samples_split, 2 * settings.min_samples_leaf)
     rules["min_samples_split"] = min(least_to_split, MAX_LINK)
-    rules["features"] = min(growth.features, MAX_LINK)
-    rules["min_impurity_decrease"] = growth.min_impurity_decrease / target_unit / target_unit
+    rules["features"] = min(settings.features, MAX_LINK)
+    rules["min_impurity_decrease"] = settings.min_impurity_decrease / target_unit / target_unit
     rules["target_unit"] = target_unit
-    rules["random_thresholds"] = growth.random_thresholds
+    rules["random_thresholds"] = settings.random_thresholds
     return rules

@@ -1,4 +1,4 @@
-"""Sum a node's rows by bin. See `workspace` for the layout, and `columns` for flags.
+"""Sum a node's rows by bin. See `workspace` for the layout, and `bins` for flags.
 
 Each row marks its bin, and sets a bit for that block of 64 bins. The occupied bins are then read
 off in order, so nothing is sorted and a small node never visits the bins it left empty.
@@ -7,7 +7,7 @@ off in order, so nothing is sorted and a small node never visits the bins it lef
 from voteql.native.compiler import inlined
 from voteql.native.intrinsics import add_pair, count_bits, list_bits, lowest_bit, take_marks
 from voteql.trees.array_types import Floats, Integers, Record, signed, unsigned
-from voteql.trees.bins import MISSING, CodedColumns
+from voteql.trees.bins import MISSING, BinnedColumns
 from voteql.trees.workspace import Workspace
 
 
@@ -43,7 +43,7 @@ def fill(
 
 
 @inlined
-def fill_crowded(codes: Integers, rows: Integers, n_codes: int, work: Workspace) -> int:
+def fill_dense(codes: Integers, rows: Integers, n_codes: int, work: Workspace) -> int:
     """Do what `fill` does where the rows far outnumber the cells, by marking bins afterwards."""
     paired, width, cells = work.node[0].paired, work.node[0].width, work.cells
     for at in range(len(rows)):
@@ -95,7 +95,7 @@ def clear(bins: Integers, node: Record, cells: Floats) -> None:
 
 
 @inlined
-def fill_flags(coded: CodedColumns, rows: Integers, work: Workspace) -> None:
+def fill_flags(binned: BinnedColumns, rows: Integers, work: Workspace) -> None:
     """Sum the rare side of every flag, in one pass over the rows."""
     paired, width = work.node[0].paired, work.node[0].width
     cells, counts = work.flag_cells, work.flag_counts
@@ -105,10 +105,10 @@ def fill_flags(coded: CodedColumns, rows: Integers, work: Workspace) -> None:
         counts[flag] = 0
     for at in range(len(rows)):
         row = signed(rows[at])
-        for entry in range(coded.first_raised[row], coded.first_raised[row + 1]):
-            raised = coded.raised[entry]
-            _add_row(cells, raised, at, paired, width, work.pairs, work.slots)
-            counts[raised] += 1
+        for entry in range(binned.first_rare_flag[row], binned.first_rare_flag[row + 1]):
+            flag = binned.rare_flags[entry]
+            _add_row(cells, flag, at, paired, width, work.pairs, work.slots)
+            counts[flag] += 1
 
 
 @inlined

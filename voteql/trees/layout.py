@@ -35,7 +35,7 @@ NODE = np.dtype(
 )
 
 
-class Trees(NamedTuple):
+class PackedTrees(NamedTuple):
     """Trees end to end: tree t is `nodes[starts[t] : starts[t + 1]]`."""
 
     nodes: Records

@@ -77,7 +77,7 @@ def _summarise_classes(
     impurity = 0.0
     for slot in range(n_present):
         if criterion == ENTROPY:
-            impurity -= times_log(totals[slot], total_weight)
+            impurity -= entropy_term(totals[slot], total_weight)
         else:
             impurity += totals[slot] * (1 - totals[slot] / total_weight)
     node.impurity = impurity / 2 if node.paired else impurity
@@ -87,7 +87,7 @@ def _summarise_classes(
 
 
 @inlined
-def times_log(part: float, whole: float) -> float:
+def entropy_term(part: float, whole: float) -> float:
     """Return part * log(part / whole), which tends to 0 as the part does."""
     share = part / whole
     return part * math.log(share) if share > 0 else 0.0

@@ -10,10 +10,10 @@ from voteql.native.compiler import inlined
 from voteql.native.simd import LANES
 from voteql.trees import histograms, small_nodes
 from voteql.trees.array_types import Floats, Integers, Record, signed, unsigned
-from voteql.trees.bins import MISSING, CodedColumns
+from voteql.trees.bins import MISSING, BinnedColumns
 from voteql.trees.gains import best_cut
 from voteql.trees.layout import LEFT, RIGHT
-from voteql.trees.workspace import FEW_ROWS, UNSEEN, Workspace
+from voteql.trees.workspace import SMALL_NODE_ROWS, UNSEEN, Workspace
 
 # A split that removes this share of the impurity leaves nothing but rounding to improve on.
 _PERFECT = 1 - 1e-11
@@ -21,7 +21,7 @@ _PERFECT = 1 - 1e-11
 
 @inlined
 def find_split(
-    coded: CodedColumns,
+    binned: BinnedColumns,
     table: Integers,
     columns: Integers,
     rows: Integers,
@@ -36,10 +36,10 @@ def find_split(
     """
     node = work.node[0]
     node.gain = -1.0
-    few = _is_few(len(rows), rules, node)
-    by_row = not few and _flags_pay_by_row(coded, len(columns), len(rows), rules, node)
+    small = _is_small(len(rows), rules, node)
+    by_row = not small and _flags_pay_by_row(binned, len(columns), len(rows), rules, node)
     if by_row:
-        histograms.fill_flags(coded, rows, work)
+        histograms.fill_flags(binned, rows, work)
 
     # columns[:n_constant] are constant, columns[n_constant:n_untried] not yet tried.
     n_constant, n_untried = node.n_constant, len(columns)
@@ -53,16 +53,16 @@ def find_split(
             continue
         column = columns[at]
         varies, needs_histogram = False, True
-        if few:
+        if small:
             varies, needs_histogram = small_nodes.gather(table[column], rows, n_lanes, work)
         if needs_histogram:
-            varies = _try_column(coded, column, table[column], rows, by_row, rules, work)
+            varies = _try_column(binned, column, table[column], rows, by_row, rules, work)
         elif varies:
-            work.few_columns[n_lanes] = column
+            work.lane_columns[n_lanes] = column
             n_lanes += 1
             # Any cut of two rows is perfect.
             if n_lanes == LANES or len(rows) == 2:
-                small_nodes.offer_cuts(n_lanes, len(rows), work)
+                small_nodes.try_cuts(n_lanes, len(rows), work)
                 n_lanes = 0
         if varies:
             n_untried -= 1
@@ -73,17 +73,17 @@ def find_split(
             columns[at], columns[n_constant] = columns[n_constant], column
             n_constant += 1
     if n_lanes:
-        small_nodes.offer_cuts(n_lanes, len(rows), work)
+        small_nodes.try_cuts(n_lanes, len(rows), work)
     node.n_constant = n_constant
     return bool(node.gain >= 0)
 
 
 @inlined
-def _is_few(n_rows: int, rules: Record, node: Record) -> bool:
+def _is_small(n_rows: int, rules: Record, node: Record) -> bool:
     """Fewer columns fill fewer lanes, so histograms then win at a smaller size."""
     plain = rules.min_samples_leaf == 1 and not rules.random_thresholds
     return bool(
-        plain and node.paired and n_rows * LANES <= FEW_ROWS * min(rules.features + 1, LANES)
+        plain and node.paired and n_rows * LANES <= SMALL_NODE_ROWS * min(rules.features + 1, LANES)
     )
 
 
@@ -99,21 +99,21 @@ def _uniform(node: Record) -> float:
 
 @inlined
 def _flags_pay_by_row(
-    coded: CodedColumns, n_columns: int, n_rows: int, rules: Record, node: Record
+    binned: BinnedColumns, n_columns: int, n_rows: int, rules: Record, node: Record
 ) -> bool:
     """Estimate whether summing every flag by row beats reading the drawn ones by column."""
-    n_flags = len(coded.rare_code)
+    n_flags = len(binned.rare_code)
     if n_flags == 0:
         return False
-    varying_flags = n_columns * n_flags / len(coded.flag_of) - node.n_constant
+    varying_flags = n_columns * n_flags / len(binned.flag_of) - node.n_constant
     by_column = varying_flags * min(rules.features / n_columns, 1.0) * (n_rows + 10)
-    raised_per_row = len(coded.raised) / coded.codes.shape[1]
-    return bool(n_rows * (raised_per_row + 3) + n_flags * node.width / 16 < by_column)
+    rare_per_row = len(binned.rare_flags) / binned.codes.shape[1]
+    return bool(n_rows * (rare_per_row + 3) + n_flags * node.width / 16 < by_column)
 
 
 @inlined
 def _try_column(
-    coded: CodedColumns,
+    binned: BinnedColumns,
     column: int,
     codes: Integers,
     rows: Integers,
@@ -124,9 +124,9 @@ def _try_column(
     """Offer the column's cuts to the node, and return whether the column varies in it."""
     node, order, counts = work.node[0], work.order, work.counts
     counted = rules.min_samples_leaf > 1
-    flag = coded.flag_of[column]
+    flag = binned.flag_of[column]
     if flag >= 0:
-        rare = signed(coded.rare_code[flag])
+        rare = signed(binned.rare_code[flag])
         if not by_row:
             histograms.fill_flag(codes, rows, flag, rare, work)
         n_rare = work.flag_counts[flag]
@@ -137,9 +137,9 @@ def _try_column(
         if counted:
             counts[rare], counts[1 - rare] = n_rare, len(rows) - n_rare
     else:
-        n_codes = coded.first_bin[column + 1] - coded.first_bin[column]
+        n_codes = binned.first_bin[column + 1] - binned.first_bin[column]
         if len(rows) > 2 * (n_codes + 8) * node.width:
-            blocks = histograms.fill_crowded(codes, rows, n_codes, work)
+            blocks = histograms.fill_dense(codes, rows, n_codes, work)
         else:
             blocks = histograms.fill(
                 codes, rows, node, work.pairs, work.slots, work.cells, work.marks
@@ -149,7 +149,7 @@ def _try_column(
             histograms.count_rows(codes, rows, counts)
 
     if n_bins > 1:
-        _offer_cuts(coded.edges[coded.first_bin[column] :], column, n_bins, rules, work)
+        _try_cuts(binned.edges[binned.first_bin[column] :], column, n_bins, rules, work)
     histograms.clear(order[1 : n_bins + 1], node, work.cells)
     if counted:
         for at in range(n_bins):
@@ -158,7 +158,7 @@ def _try_column(
 
 
 @inlined
-def _offer_cuts(edges: Floats, column: int, n_bins: int, rules: Record, work: Workspace) -> None:
+def _try_cuts(edges: Floats, column: int, n_bins: int, rules: Record, work: Workspace) -> None:
     """Try the bins with MISSING last and then, if it is among them, with MISSING first."""
     node, order = work.node[0], work.order
     has_missing = order[n_bins] == MISSING

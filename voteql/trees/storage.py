@@ -23,7 +23,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from voteql.trees.array_types import Integers
-from voteql.trees.layout import LEFT, MAX_LINK, MAX_WIDTH, NODE, RIGHT, Trees
+from voteql.trees.layout import LEFT, MAX_LINK, MAX_WIDTH, NODE, RIGHT, PackedTrees
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -49,7 +49,7 @@ class TreeNodes(NamedTuple):
     output: int = 0
 
 
-def describe(trees: Trees, n_columns: int, width: int) -> Arrays:
+def describe(trees: PackedTrees, n_columns: int, width: int) -> Arrays:
     nodes, starts = trees
     is_split, last = nodes["links"][:, LEFT] != 0, nodes["last"] != 0
     splits, terms = np.flatnonzero(is_split), np.flatnonzero(~is_split)
@@ -112,7 +112,7 @@ def _describe_tree(tree: TreeNodes, width: int) -> Arrays:
     }
 
 
-def read(arrays: Mapping[str, NDArray[Any]]) -> tuple[Trees, int, int]:
+def read(arrays: Mapping[str, NDArray[Any]]) -> tuple[PackedTrees, int, int]:
     """Check everything that the predictor relies on; return the trees, columns and width.
 
     Nothing is allocated by a count until an array of that length has been seen.
@@ -162,7 +162,7 @@ def read(arrays: Mapping[str, NDArray[Any]]) -> tuple[Trees, int, int]:
         _require((is_leaf | (child > own_number)).all(), f"`{name}` points backwards")
         to_leaf = leaves.take(leaf_base + ~child, mode="clip") - splits
         nodes["links"][:, side][splits] = np.where(is_leaf, to_leaf, child - own_number)
-    return Trees(nodes, starts), n_columns, width
+    return PackedTrees(nodes, starts), n_columns, width
 
 
 def _vector(

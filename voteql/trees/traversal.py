@@ -16,7 +16,7 @@ the processor's cache, and a batch of rows passes through one group before the n
 import numpy as np
 
 from voteql.native.compiler import inlined, kernel
-from voteql.native.intrinsics import highest_bit, prefetch, unordered
+from voteql.native.intrinsics import either_nan, highest_bit, prefetch
 from voteql.trees.array_types import Floats, Integers, Records, signed, unsigned
 from voteql.trees.layout import LEFT
 
@@ -131,6 +131,6 @@ def _step(cells: Floats, origin: int, column_stride: int, nodes: Records, place:
     node = nodes[place]
     value = cells[origin + node.column * unsigned(column_stride)]
     side = unsigned(value > node.number)
-    if unordered(value, node.number):
+    if either_nan(value, node.number):
         side = unsigned(node.missing_side)
     return place + unsigned(node.links[side])

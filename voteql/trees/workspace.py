@@ -29,7 +29,7 @@ GINI, ENTROPY, SQUARED_ERROR = range(3)
 UNSEEN = 2
 
 # Up to this size a paired node is searched without histograms.
-FEW_ROWS = 32
+SMALL_NODE_ROWS = 32
 
 RULES = np.dtype(
     [
@@ -93,9 +93,9 @@ class Workspace(NamedTuple):
     order: Integers  # the marked bins, ascending from index 1
     flag_cells: Floats
     flag_counts: Integers
-    few_codes: Floats
-    few_columns: Integers
-    few_results: Floats  # each lane's best gain, and then its code
+    lane_codes: Floats
+    lane_columns: Integers
+    lane_results: Floats  # each lane's best gain, and then its code
     tree: Records
 
 
@@ -121,8 +121,8 @@ def allocate(n_rows: int, n_classes: int, n_flags: int) -> Workspace:
         order=np.empty(padded_bins, np.uint16),
         flag_cells=np.empty(n_flags * width),
         flag_counts=np.empty(n_flags, np.uint32),
-        few_codes=np.ones(FEW_ROWS * LANES),
-        few_columns=np.empty(LANES, np.uint32),
-        few_results=np.empty(2 * LANES),
+        lane_codes=np.ones(SMALL_NODE_ROWS * LANES),
+        lane_columns=np.empty(LANES, np.uint32),
+        lane_results=np.empty(2 * LANES),
         tree=np.empty(2 * n_rows, NODE),
     )

@@ -56,11 +56,11 @@ def _fit(held: HeldOut, by: str, k: int) -> Learned:
 
 
 def _combine(votes: Votes, learned: Learned, by: str, k: int) -> Array:
-    from voteql.neighbours import Index
+    from voteql.neighbours import NeighbourIndex
 
     assert votes.features is not None
     X, right, weights = (learned.arrays[name] for name in ("X", "right", "weights"))
-    index, k = Index(X), min(k, len(X))
+    index, k = NeighbourIndex(X), min(k, len(X))
     say = np.empty(votes.values.shape)
     step = max(1, _HELD_CELLS // len(right) // k)
     for start in range(0, len(votes.features), step):

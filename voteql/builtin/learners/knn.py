@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from voteql.builtin.learners.soundness import is_array
-from voteql.neighbours import Index, nearest_by
+from voteql.neighbours import NeighbourIndex, nearest_pairwise
 from voteql.plugin import (
     Array,
     Learner,
@@ -77,15 +77,15 @@ class NearestRows:
 
     def _search(self, X: Array, k: int) -> tuple[Array, Array]:
         if self.metric in _PAIRWISE:
-            return nearest_by(self.metric, self.X, X, k)
+            return nearest_pairwise(self.metric, self.X, X, k)
         power = _POWERS.get(self.metric, self.p)
         indexes, sums = self._index.nearest(self._placed(X, blank_axis=-2), k)
         rooted = self.metric in ("euclidean", "minkowski")
         return indexes, sums ** (1 / power) if rooted else sums
 
     @cached_property
-    def _index(self) -> Index:
-        return Index(self._placed(self.X, blank_axis=-1), _POWERS.get(self.metric, self.p))
+    def _index(self) -> NeighbourIndex:
+        return NeighbourIndex(self._placed(self.X, blank_axis=-1), _POWERS.get(self.metric, self.p))
 
     def _placed(self, X: Array, blank_axis: int) -> Array:
         """For angles, rows of length one. One with no direction is at right angles to all."""

@@ -86,19 +86,19 @@ def _prepare(
     min_impurity_decrease: float,
     class_weight: Any,
 ) -> Refit:
-    from voteql.trees import Grower, Growth, code_columns
+    from voteql.trees import TreeGrower, TreeSettings, bin_columns
 
     n_rows, n_columns = training.X.shape
     n_classes = len(training.labels)
-    coded = code_columns(training.X, parallel_map)
+    binned = bin_columns(training.X, parallel_map)
     class_weights = training.class_weights(class_weight)
     impurity: Any = (
         "entropy" if criterion == "log_loss" else criterion or _CRITERIA[training.task][0]
     )
 
     @cache
-    def grower(n_allowed: int) -> Grower:
-        growth = Growth(
+    def grower(n_allowed: int) -> TreeGrower:
+        settings = TreeSettings(
             criterion=impurity,
             depth=depth,
             min_samples_leaf=_count_rows(min_samples_leaf, n_rows),
@@ -107,7 +107,7 @@ def _prepare(
             random_thresholds=splitter == "random",
             min_impurity_decrease=min_impurity_decrease,
         )
-        return Grower(coded, training.y, n_classes, growth)
+        return TreeGrower(binned, training.y, n_classes, settings)
 
     def refit(weights: Array, seed: int, columns: Array | None) -> FittedTrees:
         if class_weights is not None:
