@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from voteql.builtin.learners.hinge import fit_hinge
+from voteql.builtin.learners.linear_svm import fit_hinge
 from voteql.builtin.learners.layers import Layers
 from voteql.builtin.learners.lr import fit_logistic
 from voteql.builtin.learners.shortcuts import with_shortcut
