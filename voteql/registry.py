@@ -22,9 +22,10 @@ from voteql.plugin.formats import Format
 
 BUILT_IN = "voteql"
 _BUILT_IN_MODULES = (
-    "voteql.builtin",
     "voteql.builtin.learners",
     "voteql.builtin.learners.trees",
+    "voteql.builtin.steps",
+    "voteql.builtin.combiners",
 )
 _NAMING_HOOKS = ("voteql_learners", "voteql_steps", "voteql_combiners")
 # (the plugin's name, its version, its module's name, a function that imports it)

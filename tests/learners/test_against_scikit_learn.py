@@ -32,6 +32,7 @@ REGRESSORS = [
     ("lr", {}, LinearRegression()),
     ("lr", {"positive": True}, LinearRegression(positive=True)),
     ("ridge", {"alpha": 30.0}, Ridge(30)),
+    ("linear_svm", {"C": 0.3}, LinearSVR(C=0.3, **SEEDED)),
     ("linear_svm", {"epsilon": 0.1}, LinearSVR(epsilon=0.1, **SEEDED)),
     ("mlp", {"max_iter": 4, "layers": (8, 4)}, MLPRegressor(hidden_layer_sizes=(8, 4), **EPOCHS)),
 ]
@@ -145,12 +146,3 @@ def test_a_knn_sweep_equals_separate_fits_despite_ties():
     for k, found in zip(sizes, swept, strict=True):
         assert_array_equal(found, fit("knn", X, y, k=k).predict(X))
     assert_allclose(swept[-1], np.full((len(y), 3), 1 / 3))
-
-
-@pytest.mark.parametrize("weighted", [False, True])
-def test_linear_svm_reaches_the_same_optimum_in_regression(weighted):
-    X, y = table(0)
-    weights = weights_for(y) if weighted else None
-    given = {"C": 0.3, "tol": 1e-9, "max_iter": 100_000}  # rows are visited in another order
-    expected = LinearSVR(random_state=0, **given).fit(X, y, weights).predict(QUERIES)
-    assert_allclose(fit("linear_svm", X, y, weights, **given).predict(QUERIES), expected, atol=1e-5)

@@ -10,7 +10,8 @@ from numpy.testing import assert_array_equal
 from tests.learners.fitting import fit, scores, specialised, table
 from voteql.builtin.learners import voteql_formats, voteql_learners
 from voteql.modelfile import read_archive, write_archive
-from voteql.plugin import OptionError
+from voteql.notes import collecting
+from voteql.plugin import Learner, OptionError
 from voteql.threads import Budget, Cancelled, working
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -20,6 +21,7 @@ QUICK = {"mlp": {"max_iter": 3}, "gbm": {"n": 5}, "lightgbm": {"n": 5}, "constan
 CASES = [
     (learner.name, classes)
     for learner in voteql_learners()
+    if isinstance(learner, Learner)
     for classes in (0, 2, 4)
     if ("classification" if classes else "regression") in learner.tasks
 ]
@@ -62,7 +64,7 @@ def test_a_stored_field_of_the_wrong_kind_is_refused(name, classes):
         state = stored.dump(part)
         for field in state:
             for wrong in (None, "text", [], np.full((2, 1, 3), 7.0), float("nan")):
-                with pytest.raises(ValueError, match="unsound"):
+                with pytest.raises(ValueError):
                     stored.load(state | {field: wrong})
 
 
@@ -128,6 +130,8 @@ def heavy():
     return sorted({"sklearn", "scipy", "numba", "lightgbm"} & sys.modules.keys())
 voteql_formats()
 for learner in voteql_learners():
+    if learner.name in ("auto", "column"):
+        continue
     for task in learner.tasks:
         specialised(learner.name, task, **{"label": "1"} if learner.name == "constant" else {})
 print(heavy())
@@ -141,8 +145,10 @@ print(heavy())
 
 @pytest.mark.parametrize("name", ["lr", "svm"])
 def test_a_solver_that_runs_out_of_steps_says_so(name):
-    with pytest.warns(UserWarning, match="raise `max_iter`"):
+    with collecting(name) as notes:
         fit(name, *table(2), max_iter=2)
+    (note,) = notes
+    assert note.topic == "not converged" and "raise `max_iter`" in note.text
 
 
 def test_baselines_ignore_the_features():

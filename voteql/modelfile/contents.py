@@ -19,7 +19,7 @@ from voteql.fitted.ensembles import Routed, Stacked, Voted
 from voteql.fitted.formats import TEXT, checked_fields, of_type, optional, tuple_of
 from voteql.fitted.leaves import ColumnVoter, Fitted
 from voteql.fitted.members import answerers, walk
-from voteql.modelfile import probes, read_archive, steps, write_archive
+from voteql.modelfile import probes, read_archive, write_archive
 from voteql.modelfile.container import Manifest, reporting_damage
 from voteql.plugin.formats import Format
 from voteql.registry import BUILT_IN, Plugin, registry
@@ -108,7 +108,7 @@ def _schema(stored: Any) -> Schema:
 
 
 def _formats() -> list[Format]:
-    return [*(steps.checked(format) for format, _ in registry().formats), *formats.FORMATS]
+    return [*(format for format, _ in registry().formats), *formats.FORMATS]
 
 
 def _combiners(model: Fitted) -> Iterator[str]:

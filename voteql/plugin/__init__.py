@@ -13,6 +13,7 @@ from voteql.core.aggregation import (
     weighted_sum,
 )
 from voteql.core.decision import Decision
+from voteql.core.moments import mean_and_deviation, weighted_average
 from voteql.core.votes import Array, Gives, Task, Votes
 from voteql.notes import note
 from voteql.plugin import options
@@ -38,6 +39,7 @@ from voteql.plugin.estimator_fit import fit_estimator, row_weights, validation_s
 from voteql.plugin.formats import Format
 from voteql.plugin.hooks import hookimpl
 from voteql.plugin.options import Option, OptionError
+from voteql.plugin.picked import Picked
 from voteql.plugin.training import (
     Committee,
     Feature,
@@ -60,10 +62,11 @@ __all__ = [
     "BOTH_TASKS", "CLASSIFICATION", "REGRESSION", "Array", "Combiner", "Committee", "Decision",
     "Feature", "FittedEstimator", "FittedStep", "Format", "Generator", "Gives", "HeldOut", "Joined",
     "Learned", "Learner", "Member", "Needs", "NestedPredictor", "Option", "OptionError", "Options",
-    "Predictor", "Recipe", "Refit", "Router", "Rule", "Shape", "Stacker", "Step", "Stored", "Task",
-    "TrainedRule", "Training", "Transformer", "Voter", "Votes", "are_positions", "check_cancelled",
-    "count_votes", "estimator_learner", "fit_estimator", "hookimpl", "is_array", "largest",
-    "limits", "normalised", "note", "one_hot", "options", "parallel_map", "refuse_other_task",
-    "require", "row_weights", "smallest", "softmax", "spare_threads", "validation_split",
-    "weighted_log_sum", "weighted_median", "weighted_sum",
+    "Picked", "Predictor", "Recipe", "Refit", "Router", "Rule", "Shape", "Stacker", "Step",
+    "Stored", "Task", "TrainedRule", "Training", "Transformer", "Voter", "Votes", "are_positions",
+    "check_cancelled", "count_votes", "estimator_learner", "fit_estimator", "hookimpl", "is_array",
+    "largest", "limits", "mean_and_deviation", "normalised", "note", "one_hot", "options",
+    "parallel_map", "refuse_other_task", "require", "row_weights", "smallest", "softmax",
+    "spare_threads", "validation_split", "weighted_average", "weighted_log_sum", "weighted_median",
+    "weighted_sum",
 ]  # fmt: skip

@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from voteql.plugin.estimator_fit import (
 )
 from voteql.plugin.options import SEED, Option, OptionError
 from voteql.plugin.training import Predictor, Training
+from voteql.stored import Stored, require
 
 _REFUSED_NAMES = {
     name: reason
@@ -41,12 +42,12 @@ _REFUSED_WORDS = {
 
 
 @dataclass(frozen=True)
-class FittedEstimator:
+class FittedEstimator(Stored):
     estimator: Any
     gives: Gives
 
-    def is_sound(self) -> bool:
-        return self.gives in get_args(Gives) and hasattr(self.estimator, "predict")
+    def check(self) -> None:
+        require(hasattr(self.estimator, "predict"), "its estimator cannot predict")
 
     def predict(self, X: Array) -> Array | tuple[Array, Array]:
         X = read_only(X)

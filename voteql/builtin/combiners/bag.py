@@ -1,4 +1,4 @@
-"""Bagging: members fitted on random samples of the rows and columns."""
+"""`bag`: members fitted on random samples of the rows and columns."""
 
 from typing import Any
 
@@ -33,7 +33,11 @@ def _grow(
 
 
 def _rule(gives: Gives, given: Options) -> str:
-    return given["by"] or {"values": "mean", "probabilities": "soft"}.get(gives, "hard")
+    if given["by"]:
+        return str(given["by"])
+    if gives == "values":
+        return "mean"
+    return "soft" if gives == "probabilities" else "hard"
 
 
 BAG = Generator(

@@ -1,4 +1,4 @@
-"""AdaBoost: SAMME and SAMME.R (Zhu, Zou, Rosset and Hastie), and AdaBoost.R2 (Drucker).
+"""`boost`: AdaBoost as SAMME and SAMME.R (Zhu, Zou, Rosset and Hastie), and as R2 (Drucker).
 
 A row on which a member abstains counts as one that it got wrong.
 """
@@ -38,7 +38,7 @@ _USELESS = "a further member does no better than chance"
 
 
 class _Round(NamedTuple):
-    say: float  # the member's weight in the vote
+    member_weight: float  # in the vote
     growth: Array | None = None  # the logarithm of each row's change in weight
     stop: str | None = None
 
@@ -50,8 +50,8 @@ def _samme(y: Array, classes: Array, rate: float, weights: Array, answer: Decisi
         return _Round(1.0, stop=_PERFECT)
     if error >= 1 - 1 / len(classes) - 1e-12:
         return _Round(0.0, stop=_USELESS)
-    say = rate * math.log((1 - error) / error * (len(classes) - 1))
-    return _Round(say, say * wrong)
+    member_weight = rate * math.log((1 - error) / error * (len(classes) - 1))
+    return _Round(member_weight, member_weight * wrong)
 
 
 def _samme_r(y: Array, classes: Array, rate: float, weights: Array, answer: Decision) -> _Round:
@@ -74,20 +74,20 @@ def _r2(y: Array, rate: float, weights: Array, answer: Decision) -> _Round:
     error = float(weights @ losses)
     if error >= 0.5:
         return _Round(0.0, stop="a further member's mean error is half of its largest, or more")
-    say = rate * math.log((1 - error) / error)
-    return _Round(say, say * losses)
+    member_weight = rate * math.log((1 - error) / error)
+    return _Round(member_weight, member_weight * losses)
 
 
 def _grow(member: Member, n: int, rate: float, kind: str) -> Committee:
     training = member.training
     rows = len(training.y)
-    judge: Callable[[Array, Decision], _Round] = partial(_r2, training.y, rate)
+    score_round: Callable[[Array, Decision], _Round] = partial(_r2, training.y, rate)
     if training.labels:
         method = _samme_r if kind == "real" else _samme
-        judge = partial(method, training.y, np.unique(training.y), rate)
+        score_round = partial(method, training.y, np.unique(training.y), rate)
     weights = np.ones(rows) if training.weights is None else training.weights
     members: list[Any] = []
-    says: list[float] = []
+    member_weights: list[float] = []
     for index in range(n):
         check_cancelled()
         weights = weights / weights.sum()
@@ -97,16 +97,18 @@ def _grow(member: Member, n: int, rate: float, kind: str) -> Committee:
         else:
             counts = member.random(index).multinomial(rows, weights)
             fitted = member.fit(index, counts=counts, weights=np.ones(rows))
-        outcome = judge(weights, member.predict(fitted))
-        if outcome.say or not members:
+        outcome = score_round(weights, member.predict(fitted))
+        if outcome.member_weight or not members:
             members.append(fitted)
-            says.append(outcome.say or 1.0)
+            member_weights.append(outcome.member_weight or 1.0)
         if outcome.growth is None:
-            rounds = f"{len(members)} round{'s' * (len(members) > 1)}"
-            return Committee(members, np.array(says), f"stopped after {rounds}: {outcome.stop}")
+            rounds = "1 round" if len(members) == 1 else f"{len(members)} rounds"
+            return Committee(
+                members, np.array(member_weights), f"stopped after {rounds}: {outcome.stop}"
+            )
         weights = weights * np.exp(outcome.growth - outcome.growth.max())
         np.maximum(weights, _LEAST_SHARE * weights.sum(), out=weights)
-    return Committee(members, np.array(says))
+    return Committee(members, np.array(member_weights))
 
 
 def _samme_probabilities(votes: Array, weight: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Calibration: probabilities as softmax(slope × score + a bias for each class).
+"""`calibrate`: probabilities as softmax(slope × score + a bias for each class).
 
 With two classes this is Platt scaling; without the biases it is temperature scaling.
 """
@@ -36,7 +36,7 @@ def fit_softmax(scores: Array, y: Array, weights: Array | None, biased: bool) ->
     doubt = 1 / (np.bincount(y, minlength=classes)[y, None] + 2) if biased else 1 / (rows + 2)
     truth = one_hot(y, classes)
     targets = truth * (1 - doubt) + (1 - truth) * doubt / (classes - 1)
-    free = np.array([True, *[biased] * classes])
+    free = np.array([True] + [biased] * classes)
     found = _newton(scores, targets, shares, free)
     if found[0] < 0:
         free[0] = False
@@ -46,28 +46,31 @@ def fit_softmax(scores: Array, y: Array, weights: Array | None, biased: bool) ->
 
 
 def _newton(scores: Array, targets: Array, shares: Array, free: Array) -> Array:
-    def at(point: Array) -> tuple[float, Array]:
-        chances = softmax(point[0] * scores + point[1:])
-        return -float(shares @ (targets * np.log(chances + 1e-300)).sum(axis=1)), chances
+    def evaluate(point: Array) -> tuple[float, Array]:
+        predicted = softmax(point[0] * scores + point[1:])
+        return -float(shares @ (targets * np.log(predicted + 1e-300)).sum(axis=1)), predicted
 
     point = np.zeros(len(free))
-    loss, chances = at(point)
-    for _ in range(_STEPS * bool(free.any())):
-        errors, weighted = shares[:, None] * (chances - targets), shares[:, None] * chances
+    loss, predicted = evaluate(point)
+    if not free.any():
+        return point
+    for _ in range(_STEPS):
+        errors, weighted = shares[:, None] * (predicted - targets), shares[:, None] * predicted
         gradient = np.array([(errors * scores).sum(), *errors.sum(axis=0)])
-        spread = scores - (chances * scores).sum(axis=1, keepdims=True)
-        curvature = np.diag([(weighted * spread**2).sum(), *weighted.sum(axis=0)]) + 1e-9 * np.eye(
-            len(free)
-        )
+        spread = scores - (predicted * scores).sum(axis=1, keepdims=True)
+        curvature = np.diag([(weighted * spread**2).sum(), *weighted.sum(axis=0)])
+        curvature += 1e-9 * np.eye(len(free))
         curvature[0, 1:] = curvature[1:, 0] = (weighted * spread).sum(axis=0)
-        curvature[1:, 1:] -= weighted.T @ chances
+        curvature[1:, 1:] -= weighted.T @ predicted
         step = np.zeros(len(free))
         step[free] = np.linalg.solve(curvature[np.ix_(free, free)], -gradient[free])
         if -gradient @ step < 1e-10:
             break
-        while (trial := at(point + step))[0] > loss and np.abs(step).max() > 1e-9:
+        new_loss, predicted = evaluate(point + step)
+        while new_loss > loss and np.abs(step).max() > 1e-9:
             step /= 2
-        point, (loss, chances) = point + step, trial
+            new_loss, predicted = evaluate(point + step)
+        point, loss = point + step, new_loss
     return point
 
 
@@ -78,7 +81,8 @@ def _scores(votes: Votes, of_probabilities: bool) -> Array:
 def _fit(held: HeldOut) -> Learned:
     of_probabilities = held.gives[0] == "probabilities"
     voted = np.broadcast_to(held.votes.weights[0] > 0, held.y.shape)
-    voted = voted if voted.any() else ~voted
+    if not voted.any():
+        voted = np.ones(len(held.y), bool)
     weights = None if held.weights is None else held.weights[voted]
     scores = _scores(held.votes, of_probabilities)[voted]
     line = fit_softmax(scores, held.y[voted], weights, biased=True)

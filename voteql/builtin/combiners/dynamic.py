@@ -1,4 +1,4 @@
-"""Dynamic selection: for each row, trust the members that were right on its neighbours."""
+"""`dynamic`: for each row, trust the members that were right on its neighbours."""
 
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ _HELD_CELLS = 2**22
 
 
 # Each method takes `right` (members, rows, neighbours from the nearest) and the neighbours'
-# weights (rows, neighbours), and gives each member's say on each row.
+# weights (rows, neighbours), and gives the trust in each member on each row.
 def _knora_u(right: Array, weights: Array, n_classes: int) -> Array:
     """A vote for each neighbour that it got right."""
     votes: Array = (right * weights).sum(axis=2)
@@ -61,15 +61,16 @@ def _combine(votes: Votes, learned: Learned, by: str, k: int) -> Array:
     assert votes.features is not None
     X, right, weights = (learned.arrays[name] for name in ("X", "right", "weights"))
     index, k = NeighbourIndex(X), min(k, len(X))
-    say = np.empty(votes.values.shape)
+    trust = np.empty(votes.values.shape)
     step = max(1, _HELD_CELLS // len(right) // k)
     for start in range(0, len(votes.features), step):
-        near, _ = index.nearest(votes.features[start : start + step], k)
-        say[:, start : start + step] = _METHODS[by](right[:, near], weights[near], votes.n_classes)
-    say *= votes.weights
-    say = np.where(say.any(axis=0), say, votes.weights)  # where nobody is trusted, all vote
-    total = say.sum(axis=0)
-    return count_votes(replace(votes, weights=say * len(say) / np.where(total > 0, total, 1)))
+        rows = slice(start, start + step)
+        near, _ = index.nearest(votes.features[rows], k)
+        trust[:, rows] = _METHODS[by](right[:, near], weights[near], votes.n_classes)
+    trust *= votes.weights
+    trust = np.where(trust.any(axis=0), trust, votes.weights)  # where nobody is trusted, all vote
+    total = trust.sum(axis=0)
+    return count_votes(replace(votes, weights=trust * len(trust) / np.where(total > 0, total, 1)))
 
 
 DYNAMIC = TrainedRule(

@@ -1,4 +1,4 @@
-"""The fixed rules."""
+"""`hard`, `majority`, `soft`, `mean`, `median`, `min`, `max` and `product`: they learn nothing."""
 
 from dataclasses import replace
 

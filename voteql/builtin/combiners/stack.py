@@ -1,4 +1,4 @@
-"""Stacking and blending: a model learns from the members' held-out outputs."""
+"""`stack` and `blend`: a model learns from the members' held-out outputs."""
 
 from collections.abc import Sequence
 from dataclasses import replace

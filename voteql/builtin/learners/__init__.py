@@ -1,41 +1,48 @@
-"""The built-in learners, other than single trees and forests."""
+"""The built-in learners. trees.py registers `cart`, `stump`, `rf` and `et` itself."""
 
 from collections.abc import Iterable
 
 from voteql.builtin.learners import (
+    auto,
+    column,
+    constant,
     dummy,
     gbm,
     knn,
     lda,
     lightgbm,
-    linear,
+    linear_svm,
+    lr,
     mlp,
+    nb,
+    ridge,
     svm,
 )
 from voteql.builtin.learners.layers import Layers
 from voteql.builtin.learners.lightgbm import boosted_trees
 from voteql.builtin.learners.scikit_learn import scikit_learn_catalogue
-from voteql.builtin.learners.soundness import checked
 from voteql.builtin.learners.svm.kernel import Kernel
 from voteql.builtin.learners.svm.support_vectors import SupportVectors
-from voteql.plugin import FittedEstimator, Format, Learner, hookimpl
+from voteql.plugin import FittedEstimator, Format, Learner, Recipe, Voter, hookimpl
 
 
 @hookimpl
-def voteql_learners() -> Iterable[Learner]:
+def voteql_learners() -> Iterable[Learner | Recipe | Voter]:
     return (
-        linear.LR,
-        linear.RIDGE,
+        auto.AUTO,
+        column.COLUMN,
+        lr.LR,
+        ridge.RIDGE,
         svm.SVM,
-        linear.LINEAR_SVM,
+        linear_svm.LINEAR_SVM,
         knn.KNN,
-        lda.NB,
+        nb.NB,
         lda.LDA,
         mlp.MLP,
         gbm.GBM,
         lightgbm.LIGHTGBM,
         dummy.DUMMY,
-        dummy.CONSTANT,
+        constant.CONSTANT,
     )
 
 
@@ -46,14 +53,13 @@ def voteql_catalogue() -> Iterable[Learner]:
 
 @hookimpl
 def voteql_formats() -> Iterable[Format]:
-    formats = (
+    return (
         Format.of("estimator", FittedEstimator),
         Format.of("layers", Layers),
         Format.of("svm_kernel", Kernel),
         Format.of("support_vectors", SupportVectors),
         Format.of("nearest_rows", knn.NearestRows),
-        Format.of("gaussians", lda.Gaussians),
+        Format.of("gaussians", nb.Gaussians),
         Format.of("same_answer", dummy.SameAnswer),
         boosted_trees.FORMAT,
     )
-    return [checked(each) for each in formats]

@@ -1,4 +1,4 @@
-"""Nearest neighbours."""
+"""`knn`: nearest neighbours."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from functools import cached_property
 
 import numpy as np
 
-from voteql.builtin.learners.soundness import is_array
 from voteql.neighbours import NeighbourIndex, nearest_pairwise
 from voteql.plugin import (
     Array,
@@ -17,11 +16,14 @@ from voteql.plugin import (
     Option,
     OptionError,
     Options,
+    Stored,
     Task,
     Training,
+    is_array,
     limits,
     normalised,
     options,
+    require,
 )
 
 _SYNONYMS = {"l1": "cityblock", "manhattan": "cityblock", "l2": "euclidean"}
@@ -34,7 +36,7 @@ _NEIGHBOURS_PER_BLOCK = 2**22
 
 
 @dataclass(frozen=True)
-class NearestRows:
+class NearestRows(Stored):
     X: Array
     y: Array
     n_classes: int  # zero in regression
@@ -43,18 +45,15 @@ class NearestRows:
     metric: str
     p: float
 
-    def is_sound(self) -> bool:
-        return (
-            options.whole(0, limits.CLASSES).accepts(self.n_classes)
-            and is_array(self.y, None, kinds="iu" if self.n_classes else "f")
-            and is_array(self.X, len(self.y), None)
-            and len(self.y) > 0
-            and (not self.n_classes or 0 <= self.y.min() <= self.y.max() < self.n_classes)
-            and options.whole().accepts(self.k)
-            and isinstance(self.by_distance, bool)
-            and self.metric in _METRICS
-            and options.POSITIVE.accepts(self.p)
-        )
+    def check(self) -> None:
+        require(0 <= self.n_classes <= limits.CLASSES, "it has too many classes")
+        kinds = "iu" if self.n_classes else "f"
+        require(is_array(self.y, None, kinds=kinds) and len(self.y), "it has no targets")
+        require(is_array(self.X, len(self.y), None), "its rows do not match its targets")
+        if self.n_classes:
+            require(0 <= self.y.min() <= self.y.max() < self.n_classes, "a class is unknown")
+        known = self.metric in _METRICS and self.p > 0 and options.whole().accepts(self.k)
+        require(known, "its options are invalid")
 
     def first(self, size: int) -> NearestRows:
         return replace(self, k=size)

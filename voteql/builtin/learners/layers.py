@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voteql.builtin.learners.soundness import is_array
 from voteql.builtin.learners.tiled_product import TILE, product
-from voteql.plugin import Array, Gives, limits, softmax
+from voteql.plugin import Array, Gives, Stored, is_array, limits, require, softmax
 
 _CELLS_PER_BLOCK = 2**15
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
@@ -21,7 +20,7 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 
 
 @dataclass(frozen=True)
-class Layers:
+class Layers(Stored):
     """A linear model is one layer. A last layer of one output scores the second of two classes."""
 
     weights: Sequence[Array]  # (inputs, outputs)
@@ -30,14 +29,14 @@ class Layers:
     activation: str = "identity"  # between layers
     log_link: bool = False  # the output is the logarithm of the value
 
-    def is_sound(self) -> bool:
+    def check(self) -> None:
         inputs = None
         for weights, offsets in zip(self.weights, self.offsets, strict=True):
-            if not (is_array(offsets, None) and is_array(weights, inputs, len(offsets))):
-                return False
+            matching = is_array(offsets, None) and is_array(weights, inputs, len(offsets))
+            require(matching, "its layers do not match")
             inputs = len(offsets)
-        known = self.activation in ACTIVATIONS and isinstance(self.log_link, bool)
-        return known and can_answer(self.gives, inputs or 0)
+        require(self.activation in ACTIVATIONS, "its activation is unknown")
+        check_outputs(self.gives, inputs or 0)
 
     @staticmethod
     def linear(coefficients: Array, intercepts: Array | float, gives: Gives) -> Layers:
@@ -58,9 +57,9 @@ class Layers:
         return answers(sums, self.gives, self.log_link)
 
 
-def can_answer(gives: Gives, outputs: int) -> bool:
+def check_outputs(gives: Gives, outputs: int) -> None:
     most = {"values": 1, "margins": limits.CLASSES, "probabilities": limits.CLASSES}
-    return 1 <= outputs <= most.get(gives, 0)
+    require(1 <= outputs <= most.get(gives, 0), f"{outputs} outputs cannot give {gives}")
 
 
 def answers(sums: Array, gives: Gives, log_link: bool = False) -> Array:

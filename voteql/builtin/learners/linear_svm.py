@@ -1,20 +1,32 @@
-"""A linear SVM with the squared hinge loss, by the trust-region Newton method that liblinear uses.
+"""`linear_svm`: a linear support vector machine.
 
-As there, the intercept is penalised like any other coefficient.
+A classifier minimises the squared hinge loss by liblinear's trust-region Newton method. As there,
+the intercept is penalised like any other coefficient. scikit-learn fits a regressor.
 """
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from voteql.builtin.learners.layers import Layers
-from voteql.plugin import Array, Training, check_cancelled, parallel_map
+from voteql.builtin.learners.linear import MAX_ITER, TOL, C, train_linear
+from voteql.builtin.learners.shortcuts import with_shortcut
+from voteql.plugin import (
+    Array,
+    Needs,
+    Training,
+    check_cancelled,
+    estimator_learner,
+    options,
+    parallel_map,
+)
 
 _COLUMNS_WORTH_A_MATRIX = 300
 
 
-def fit_hinge(training: Training, C: float, max_iter: int, tol: float) -> Layers:
+def _fit_classifier(training: Training, C: float, max_iter: int, tol: float) -> Layers:
     y, classes = training.y, len(training.labels)
     X = np.column_stack([training.X, np.ones(len(y))])
     costs = C * (np.ones(len(y)) if training.weights is None else training.weights)
@@ -24,17 +36,17 @@ def fit_hinge(training: Training, C: float, max_iter: int, tol: float) -> Layers
         rarer_share = max(1, min(members, len(y) - members)) / len(y)
         return _minimise(X, np.where(y == label, 1.0, -1.0), costs, max_iter, tol * rarer_share)
 
-    terms = np.array(parallel_map(against_rest, range(classes) if classes > 2 else [1]))
-    return Layers.linear(terms[:, :-1], terms[:, -1], "margins")
+    parameters = np.array(parallel_map(against_rest, range(classes) if classes > 2 else [1]))
+    return Layers.linear(parameters[:, :-1], parameters[:, -1], "margins")
 
 
 def _minimise(X: Array, signs: Array, costs: Array, most_steps: int, tolerance: float) -> Array:
-    def loss_at(terms: Array) -> tuple[float, Array]:
-        shortfalls = np.maximum(1 - signs * (X @ terms), 0)
-        return terms @ terms / 2 + costs @ shortfalls**2, shortfalls
+    def loss_at(parameters: Array) -> tuple[float, Array]:
+        shortfalls = np.maximum(1 - signs * (X @ parameters), 0)
+        return parameters @ parameters / 2 + costs @ shortfalls**2, shortfalls
 
-    terms = np.zeros(X.shape[1])
-    loss, shortfalls = loss_at(terms)
+    parameters = np.zeros(X.shape[1])
+    loss, shortfalls = loss_at(parameters)
     gradient = -2 * (costs * signs) @ X
     radius = _length(gradient)
     goal, steps = tolerance * radius, 0
@@ -42,18 +54,19 @@ def _minimise(X: Array, signs: Array, costs: Array, most_steps: int, tolerance: 
     while steps < most_steps and _length(gradient) > goal:
         check_cancelled()
         step, residual = _step_within(radius, gradient, curvature)
-        new_loss, shortfalls = loss_at(terms + step)
+        new_loss, shortfalls = loss_at(parameters + step)
         slope = gradient @ step
         gain, promised = loss - new_loss, (step @ residual - slope) / 2
-        radius = radius if steps else min(radius, _length(step))
+        if not steps:
+            radius = min(radius, _length(step))
         radius = _next_radius(radius, _length(step), slope, gain, promised)
         if gain > 1e-4 * promised:
-            terms, loss, steps = terms + step, new_loss, steps + 1
-            gradient = terms - 2 * (costs * signs * shortfalls) @ X
+            parameters, loss, steps = parameters + step, new_loss, steps + 1
+            gradient = parameters - 2 * (costs * signs * shortfalls) @ X
             curvature = _curvature(X, costs, shortfalls)
         if not max(abs(gain), promised) > 1e-12 * loss:  # all that is left is rounding
             break
-    return terms
+    return parameters
 
 
 def _curvature(X: Array, costs: Array, shortfalls: Array) -> Callable[[Array], Array]:
@@ -101,3 +114,22 @@ def _next_radius(radius: float, length: float, slope: float, gain: float, promis
 
 def _length(vector: Array) -> float:
     return math.sqrt(vector.dot(vector))
+
+
+LINEAR_SVM = with_shortcut(
+    estimator_learner(
+        "linear_svm",
+        "a linear support vector machine, quick on many rows",
+        classifier="sklearn.svm:LinearSVC",
+        regressor="sklearn.svm:LinearSVR",
+        options=(C, MAX_ITER, TOL, options.CLASS_WEIGHT),
+        only_for={"class_weight": "classification"},
+        train=partial(train_linear, "margins"),
+        gives="margins",
+        takes_weights=True,
+        needs=Needs(scaled=True, scaled_target=True),
+    ),
+    _fit_classifier,
+    ("C", "max_iter", "tol"),
+    suits=lambda task, given: task == "classification",
+)

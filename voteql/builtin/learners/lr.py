@@ -1,17 +1,34 @@
-"""Logistic regression: scikit-learn's objective and solver settings, and so its fit."""
+"""`lr`: logistic regression with scikit-learn's objective and solver, or least squares."""
 
-import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from voteql.builtin.learners.layers import Layers
-from voteql.plugin import Array, Training, check_cancelled, row_weights
+from voteql.builtin.learners.linear import MAX_ITER, TOL, C, train_linear
+from voteql.builtin.learners.ridge import fit_least_squares
+from voteql.builtin.learners.shortcuts import with_shortcut
+from voteql.plugin import (
+    Array,
+    Needs,
+    Training,
+    check_cancelled,
+    estimator_learner,
+    note,
+    options,
+    row_weights,
+)
 
+_LOGISTIC_OPTIONS = ("C", "max_iter", "tol", "class_weight")
 _CELLS_PER_BLOCK = 2**16  # a block is still in cache when the gradient reads it again
 
 
-def fit_logistic(
+def _fit(training: Training, **given: Any) -> Layers:
+    return _fit_logistic(training, **given) if training.labels else fit_least_squares(training)
+
+
+def _fit_logistic(
     training: Training, C: float, max_iter: int, tol: float, class_weight: Any
 ) -> Layers:
     from scipy.optimize import minimize
@@ -25,9 +42,9 @@ def fit_logistic(
 
     def objective(flat: Array) -> tuple[float, Array]:
         check_cancelled()
-        terms = flat.reshape(-1, outputs)
-        slopes, intercepts = terms[:-1], terms[-1:]
-        loss, gradient = float(np.vdot(slopes, slopes)) / (2 * C), terms / C
+        parameters = flat.reshape(-1, outputs)
+        slopes, intercepts = parameters[:-1], parameters[-1:]
+        loss, gradient = float(np.vdot(slopes, slopes)) / (2 * C), parameters / C
         gradient[-1] = 0
         for start in range(0, len(y), step):
             block = slice(start, start + step)
@@ -44,9 +61,9 @@ def fit_logistic(
     start = np.zeros((X.shape[1] + 1) * outputs)
     found = minimize(objective, start, method="L-BFGS-B", jac=True, options=settings)
     if found.nit >= max_iter:
-        warnings.warn("`lr` stopped short of the optimum: raise `max_iter`", stacklevel=1)
-    terms = found.x.reshape(-1, outputs)
-    return Layers.linear(terms[:-1].T, terms[-1], "probabilities")
+        note("not converged", "stopped short of the optimum: raise `max_iter`")
+    parameters = found.x.reshape(-1, outputs)
+    return Layers.linear(parameters[:-1].T, parameters[-1], "probabilities")
 
 
 def _binomial(sums: Array, y: Array) -> tuple[Array, Array]:
@@ -64,3 +81,22 @@ def _multinomial(sums: Array, y: Array) -> tuple[Array, Array]:
     errors /= totals
     errors[truth] -= 1
     return np.log(totals) - sums[truth], errors
+
+
+LR = with_shortcut(
+    estimator_learner(
+        "lr",
+        "logistic regression, or least squares",
+        classifier="sklearn.linear_model:LogisticRegression",
+        regressor="sklearn.linear_model:LinearRegression",
+        options=(C, MAX_ITER, TOL, options.CLASS_WEIGHT),
+        only_for=dict.fromkeys(_LOGISTIC_OPTIONS, "classification"),
+        train=partial(train_linear, "probabilities"),
+        gives="probabilities",
+        takes_weights=True,
+        needs=Needs(scaled=True),
+    ),
+    _fit,
+    _LOGISTIC_OPTIONS,
+    modules=("scipy.optimize",),
+)

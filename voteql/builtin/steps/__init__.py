@@ -1,1 +1,42 @@
-"""The built-in steps."""
+"""The built-in steps. They honour sample weights, and a row's output ignores its batch."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from voteql.builtin.steps import cols, encode, impute, minmax, pca, quantile, scale, select
+from voteql.plugin import Format, Picked, Step, hookimpl
+
+
+@hookimpl
+def voteql_steps() -> Iterable[Step]:
+    return (
+        scale.SCALE,
+        minmax.MINMAX,
+        quantile.QUANTILE,
+        pca.PCA,
+        select.SELECT,
+        cols.COLS,
+        impute.IMPUTE,
+        encode.ENCODE,
+    )
+
+
+@hookimpl
+def voteql_formats() -> Iterable[Format]:
+    return (
+        Format.of("filled", impute.Filled),
+        Format.of("rescaled", scale.Rescaled),
+        Format.of("ranked", quantile.Ranked),
+        Format.of("projected", pca.Projected),
+        # Format 1 has a second name for `Picked`. Of a class's formats, the last is written.
+        Format("columns", Picked, lambda picked: {"kept": picked.columns}, _load_kept),
+        Format.of("picked", Picked),
+        Format.of("encoded", encode.Encoded),
+        Format.of("indicators", encode.Indicators),
+        Format.of("level_means", encode.LevelMeans),
+        Format.of("calendar", encode.Calendar),
+    )
+
+
+def _load_kept(state: Any) -> Picked:
+    return Picked.restored({"columns": state["kept"]})

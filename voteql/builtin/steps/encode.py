@@ -1,14 +1,28 @@
-"""The step that turns categories and dates into numbers."""
+"""`encode`: turns categories and dates into numbers."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from voteql.plugin import Array, Feature, FittedStep, Needs, Option, Step, Training, options
+from voteql.plugin import (
+    Array,
+    Feature,
+    FittedStep,
+    Needs,
+    Option,
+    Step,
+    Stored,
+    Training,
+    are_positions,
+    is_array,
+    limits,
+    options,
+    require,
+)
 
+_MOST_INDICATORS = 1_000
 _MOST_INDICATOR_CELLS = 2**24
 _MOST_CLASS_COLUMNS = 10
 _SMOOTHING_ROWS = 10
@@ -21,8 +35,12 @@ def _codes(cells: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Indicators:
+class Indicators(Stored):
     codes: Array
+
+    def check(self) -> None:
+        require(are_positions(self.codes), "its codes are not distinct")
+        require(len(self.codes) <= _MOST_INDICATORS, "it has too many codes")
 
     @property
     def width(self) -> int:
@@ -35,8 +53,12 @@ class Indicators:
 
 
 @dataclass(frozen=True)
-class LevelMeans:
+class LevelMeans(Stored):
     means: Array  # (outputs, codes); the last code stands for any that training lacked
+
+    def check(self) -> None:
+        table = is_array(self.means, None, None, finite=False) and self.means.size
+        require(table and len(self.means) <= limits.CLASSES, "its means have the wrong shape")
 
     @property
     def width(self) -> int:
@@ -47,10 +69,13 @@ class LevelMeans:
 
 
 @dataclass(frozen=True)
-class Calendar:
+class Calendar(Stored):
     """The day's number, then its month, day of the month, weekday and hour."""
 
     width: int  # 4 leaves out the hour
+
+    def check(self) -> None:
+        require(self.width in (4, 5), "it has the wrong width")
 
     def fill(self, cells: Array, out: Array) -> None:
         days = (np.nan_to_num(cells) // _DAY).astype(np.int64)
@@ -61,12 +86,20 @@ class Calendar:
         out[:, np.isnan(cells)] = np.nan
 
 
+Coder = Indicators | LevelMeans | Calendar
+
+
 @dataclass(frozen=True)
-class Encoded:
+class Encoded(Stored):
     """The number columns first, then what each coder makes of its column."""
 
     numbers: Array
-    coders: tuple[tuple[int, Any], ...]
+    coders: tuple[tuple[int, Coder], ...]
+
+    def check(self) -> None:
+        coded = np.array([column for column, _ in self.coders], int)
+        distinct = are_positions(self.numbers) and are_positions(coded)
+        require(distinct, "its columns are not distinct positions")
 
     def transform(self, X: Array) -> Array:
         done = len(self.numbers)
@@ -96,17 +129,17 @@ def _level_means(cells: Array, targets: Array, weights: Array) -> LevelMeans:
     return LevelMeans((sums + _SMOOTHING_ROWS * prior[:, None]) / (counts + _SMOOTHING_ROWS))
 
 
-def _encode(training: Training, levels: int) -> FittedStep:
+def _fit(training: Training, levels: int) -> FittedStep:
     X, features = training.X, training.features
     numbers = [at for at, each in enumerate(features) if each.kind in ("number", "indicator")]
     if len(numbers) == len(features):
         return FittedStep(None)
     weights = np.ones(len(X)) if training.weights is None else training.weights
     made = [features[at] for at in numbers]
-    coders: list[tuple[int, Any]] = []
-    learnt: list[tuple[int, slice]] = []
+    coders: list[tuple[int, Coder]] = []
+    target_coded: list[tuple[int, slice]] = []
     for column, feature in enumerate(features):
-        coder: Any
+        coder: Coder
         if feature.kind == "date":
             coder = Calendar(5 if np.nan_to_num(X[:, column] % _DAY).any() else 4)
         elif feature.kind == "category":
@@ -114,24 +147,24 @@ def _encode(training: Training, levels: int) -> FittedStep:
             coder = Indicators(codes)
             if len(codes) > min(levels, max(2, _MOST_INDICATOR_CELLS // len(X))):
                 coder = _level_means(X[:, column], _targets(training), weights)
-                learnt.append((column, slice(len(made), len(made) + coder.width)))
+                target_coded.append((column, slice(len(made), len(made) + coder.width)))
         else:
             continue
         coders.append((column, coder))
-        kind: Any = "indicator" if isinstance(coder, Indicators) else "number"
-        made += [Feature(feature.name, kind)] * coder.width
+        output = Feature(feature.name, "indicator" if isinstance(coder, Indicators) else "number")
+        made += [output] * coder.width
     step = FittedStep(Encoded(np.array(numbers, dtype=np.intp), tuple(coders)), tuple(made))
-    return _cross_fitted(step, training, weights, learnt) if learnt else step
+    return _cross_fitted(step, training, weights, target_coded) if target_coded else step
 
 
 def _cross_fitted(
-    step: FittedStep, training: Training, weights: Array, learnt: list[tuple[int, slice]]
+    step: FittedStep, training: Training, weights: Array, target_coded: list[tuple[int, slice]]
 ) -> FittedStep:
     """A training row's level means come from other folds, so they hold nothing of its target."""
     assert step.transformer
     output, targets = step.transformer.transform(training.X), _targets(training)
     folds = training.splitter.folds(5)
-    for column, place in learnt:
+    for column, place in target_coded:
         cells = training.X[:, column]
         output[:, place] = targets @ weights / weights.sum()  # for rows that no fold tests
         for train, test in folds:
@@ -146,11 +179,14 @@ ENCODE = Step(
     summary="categories and dates become numbers (added where needed)",
     options=(
         Option(
-            "levels", options.whole(2, 1_000), 64, "above this, target means replace 0/1 columns"
+            "levels",
+            options.whole(2, _MOST_INDICATORS),
+            64,
+            "above this, target means replace 0/1 columns",
         ),
     ),
     positional="levels",
-    fit=_encode,
+    fit=_fit,
     needs=Needs(numbers=False, no_gaps=False),
     provides=("numbers",),
     keeps_names=True,

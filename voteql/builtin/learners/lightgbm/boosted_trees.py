@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import math
 import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voteql.builtin.learners.layers import answers, can_answer
-from voteql.builtin.learners.soundness import is_number
-from voteql.plugin import Array, Format, Gives, parallel_map
+from voteql.builtin.learners.layers import answers, check_outputs
+from voteql.plugin import Array, Format, Gives, Stored, parallel_map, require
 
 if TYPE_CHECKING:
     from voteql.trees import Forest
@@ -21,20 +21,16 @@ _GAPS_GO_LEFT, _SAW_GAPS = 2, 8
 
 
 @dataclass(frozen=True)
-class BoostedTrees:
-    forest: Forest
+class BoostedTrees(Stored):
+    forest: Any  # a `Forest`, whose import would load numba
     gives: Gives
     offset: float  # the output is offset + scale × the sum of the trees
     scale: float
     log_link: bool
 
-    def is_sound(self) -> bool:
-        numbers = is_number(self.offset) and is_number(self.scale)
-        return (
-            numbers
-            and isinstance(self.log_link, bool)
-            and can_answer(self.gives, self.forest.width)
-        )
+    def check(self) -> None:
+        require(math.isfinite(self.offset + self.scale), "its units are not finite")
+        check_outputs(self.gives, self.forest.width)
 
     def predict(self, X: Array) -> Array:
         sums = np.zeros((len(X), self.forest.width))
@@ -65,14 +61,14 @@ def read_forest(model_text: str, n_columns: int, width: int) -> Forest:
 
 
 def _dump(fitted: BoostedTrees) -> dict[str, Any]:
-    return vars(fitted) | {"forest": fitted.forest.to_arrays()}
+    return fitted.state() | {"forest": fitted.forest.to_arrays()}
 
 
 def _load(state: dict[str, Any]) -> BoostedTrees:
     from voteql.trees import Forest
 
-    fields: dict[str, Any] = state | {"forest": Forest.from_arrays(state["forest"])}
-    return BoostedTrees(**fields)
+    require(isinstance(state["forest"], dict), "it has no trees")
+    return BoostedTrees.restored(state | {"forest": Forest.from_arrays(state["forest"])})
 
 
 FORMAT = Format("boosted_trees", BoostedTrees, _dump, _load)

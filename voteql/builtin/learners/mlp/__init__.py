@@ -1,6 +1,5 @@
-"""A neural network. scikit-learn fits it under the less usual options."""
+"""`mlp`: a neural network. scikit-learn fits it under the less usual options."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from voteql.plugin import (
     check_cancelled,
     estimator_learner,
     fit_estimator,
+    note,
     options,
 )
 
@@ -58,13 +58,13 @@ def _fit(
 
     network = Network(training, **shape)
     if solver == "lbfgs":
-        settled = network.lbfgs(max_iter)
+        converged = network.lbfgs(max_iter)
     else:
         batch = 200 if batch_size == "auto" else int(batch_size)
-        settled = network.adam(max_iter, batch, learning_rate_init)
-    if not settled and max_iter >= _EPOCHS:  # a lower limit is a budget that somebody chose
-        warnings.warn("`mlp` was still improving when it stopped: raise `max_iter`", stacklevel=1)
-    return network.finished()
+        converged = network.adam(max_iter, batch, learning_rate_init)
+    if not converged and max_iter >= _EPOCHS:  # a lower limit is a budget that somebody chose
+        note("not converged", "was still improving when it stopped: raise `max_iter`")
+    return network.layers()
 
 
 _WRAPPED = estimator_learner(

@@ -1,8 +1,8 @@
 """The forward and backward passes, and Adam's steps.
 
-`terms` holds the layers one after another, each as (inputs + 1, outputs) with the offsets in its
-last row; `slopes` has the same layout. `room` has a line for the values of a block of rows, layer
-after layer, a line for their errors, and a line for one layer's products.
+`parameters` holds the layers one after another, each as (inputs + 1, outputs) with the offsets in
+its last row; `gradient` has the same layout. `scratch` has a line for the values of a block of
+rows, layer after layer, a line for their errors, and a line for one layer's products.
 """
 
 import math
@@ -15,11 +15,11 @@ from voteql.plugin import Array
 BLOCK = 256  # rows whose values stay in the processor's cache
 IDENTITY, LOGISTIC, RELU, TANH = range(4)
 _MOST_LOSS = -math.log(np.finfo(float).eps)  # of a row, as with clipped probabilities
-_MEMORY, _LONG_MEMORY, _FLOOR = 0.9, 0.999, 1e-8  # Adam's β1, β2 and ε
+_BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-8  # of Adam
 
 
 @kernel
-def differentiate(
+def loss_and_gradient(
     X: Array,
     y: Array,
     weights: Array,
@@ -28,51 +28,51 @@ def differentiate(
     activation: int,
     classifies: bool,
     alpha: float,
-    terms: Array,
-    room: Array,
-    slopes: Array,
+    parameters: Array,
+    scratch: Array,
+    gradient: Array,
 ) -> float:
-    """The penalised mean loss of `rows`. Fills `slopes` with its gradient."""
+    """The penalised mean loss of `rows`. Fills `gradient` with its gradient."""
     loss, last = 0.0, len(widths) - 1
-    slopes[:] = 0
+    gradient[:] = 0
     for start in range(0, len(rows), BLOCK):
         block = rows[start : start + BLOCK]
         size, cell, term = len(block), 0, 0
-        below = room[0, : size * widths[0]].reshape(size, widths[0])
+        below = scratch[0, : size * widths[0]].reshape(size, widths[0])
         _gather(X, block, below)
         for layer in range(last):
             inputs, outputs = widths[layer], widths[layer + 1]
             cell += size * inputs
-            own = terms[term : term + (inputs + 1) * outputs].reshape(inputs + 1, outputs)
-            above = room[0, cell : cell + size * outputs].reshape(size, outputs)
+            own = parameters[term : term + (inputs + 1) * outputs].reshape(inputs + 1, outputs)
+            above = scratch[0, cell : cell + size * outputs].reshape(size, outputs)
             np.dot(below, own[:inputs], above)
             _activate(above, own[inputs], activation if layer < last - 1 else IDENTITY)
             below, term = above, term + own.size
-        errors = room[1, cell : cell + below.size].reshape(below.shape)
-        loss += _judge(below, y, weights, block, classifies, errors)
+        errors = scratch[1, cell : cell + below.size].reshape(below.shape)
+        loss += _output_loss(below, y, weights, block, classifies, errors)
         for layer in range(last - 1, -1, -1):
             inputs, outputs = widths[layer], widths[layer + 1]
             cell, term = cell - size * inputs, term - (inputs + 1) * outputs
-            below = room[0, cell : cell + size * inputs].reshape(size, inputs)
-            products = room[2, : inputs * outputs]
+            below = scratch[0, cell : cell + size * inputs].reshape(size, inputs)
+            products = scratch[2, : inputs * outputs]
             np.dot(below.T, errors, products.reshape(inputs, outputs))
-            _add_slopes(products, errors, slopes[term:])
+            _add_gradient(products, errors, gradient[term:])
             if layer:
-                own = terms[term : term + inputs * outputs].reshape(inputs, outputs)
-                earlier = room[1, cell : cell + below.size]
+                own = parameters[term : term + inputs * outputs].reshape(inputs, outputs)
+                earlier = scratch[1, cell : cell + below.size]
                 errors = np.dot(errors, own.T, earlier.reshape(size, inputs))
-                _bend(earlier, room[0, cell:], activation)
-    loss += _penalise(widths, alpha, terms, slopes)
+                _through_activation(earlier, scratch[0, cell:], activation)
+    loss += _penalise(widths, alpha, parameters, gradient)
     total = 0.0
     for row in rows:
         total += weights[row]
-    for at in range(len(slopes)):
-        slopes[at] /= total
+    for at in range(len(gradient)):
+        gradient[at] /= total
     return loss / total
 
 
 @kernel
-def descend(
+def adam_steps(
     X: Array,
     y: Array,
     weights: Array,
@@ -81,8 +81,8 @@ def descend(
     activation: int,
     classifies: bool,
     alpha: float,
-    terms: Array,
-    room: Array,
+    parameters: Array,
+    scratch: Array,
     state: Array,
     batch: int,
     rate: float,
@@ -90,20 +90,30 @@ def descend(
 ) -> float:
     """A step for each batch of `rows`, after `steps` earlier ones. Returns the rows' summed loss.
 
-    The lines of `state` are the slopes, their running mean, and that of their squares.
+    The lines of `state` are the gradient, its running mean, and that of its squares.
     """
-    loss, slopes, means, squares = 0.0, state[0], state[1], state[2]
+    loss, gradient, means, squares = 0.0, state[0], state[1], state[2]
     for start in range(0, len(rows), batch):
         some = rows[start : start + batch]
-        loss += len(some) * differentiate(
-            X, y, weights, some, widths, activation, classifies, alpha, terms, room, slopes
+        loss += len(some) * loss_and_gradient(
+            X,
+            y,
+            weights,
+            some,
+            widths,
+            activation,
+            classifies,
+            alpha,
+            parameters,
+            scratch,
+            gradient,
         )
         steps += 1
-        stride = rate * math.sqrt(1 - _LONG_MEMORY**steps) / (1 - _MEMORY**steps)
-        for at in range(len(terms)):
-            means[at] = _MEMORY * means[at] + (1 - _MEMORY) * slopes[at]
-            squares[at] = _LONG_MEMORY * squares[at] + (1 - _LONG_MEMORY) * slopes[at] ** 2
-            terms[at] -= stride * means[at] / (math.sqrt(squares[at]) + _FLOOR)
+        step_size = rate * math.sqrt(1 - _BETA_2**steps) / (1 - _BETA_1**steps)
+        for at in range(len(parameters)):
+            means[at] = _BETA_1 * means[at] + (1 - _BETA_1) * gradient[at]
+            squares[at] = _BETA_2 * squares[at] + (1 - _BETA_2) * gradient[at] ** 2
+            parameters[at] -= step_size * means[at] / (math.sqrt(squares[at]) + _EPSILON)
     return loss
 
 
@@ -132,7 +142,7 @@ def _activate(sums: Array, offsets: Array, activation: int) -> None:
 
 
 @inlined
-def _bend(errors: Array, values: Array, activation: int) -> None:
+def _through_activation(errors: Array, values: Array, activation: int) -> None:
     """Multiply each error by the activation's slope where it gave that value."""
     if activation == RELU:
         for at in range(len(errors)):
@@ -144,7 +154,7 @@ def _bend(errors: Array, values: Array, activation: int) -> None:
 
 
 @inlined
-def _judge(
+def _output_loss(
     sums: Array, y: Array, weights: Array, rows: Array, classifies: bool, errors: Array
 ) -> float:
     """The weighted loss of the last layer's sums. Fills `errors` with its slope in each."""
@@ -172,10 +182,10 @@ def _judge(
 
 
 @inlined
-def _add_slopes(products: Array, errors: Array, slopes: Array) -> None:
+def _add_gradient(products: Array, errors: Array, gradient: Array) -> None:
     for at in range(len(products)):
-        slopes[at] += products[at]
-    of_offsets = slopes[len(products) :]
+        gradient[at] += products[at]
+    of_offsets = gradient[len(products) :]
     for row in range(len(errors)):
         error = errors[row]
         for at in range(len(error)):
@@ -183,13 +193,13 @@ def _add_slopes(products: Array, errors: Array, slopes: Array) -> None:
 
 
 @inlined
-def _penalise(widths: Array, alpha: float, terms: Array, slopes: Array) -> float:
-    """The penalty, which spares the offsets. Adds its gradient to `slopes`."""
+def _penalise(widths: Array, alpha: float, parameters: Array, gradient: Array) -> float:
+    """The penalty, which spares the offsets. Adds its gradient to `gradient`."""
     squares, start = 0.0, 0
     for layer in range(len(widths) - 1):
         end = start + widths[layer] * widths[layer + 1]
         for at in range(start, end):
-            squares += terms[at] ** 2
-            slopes[at] += alpha * terms[at]
+            squares += parameters[at] ** 2
+            gradient[at] += alpha * parameters[at]
         start = end + widths[layer + 1]
     return alpha * squares / 2

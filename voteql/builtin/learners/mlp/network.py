@@ -1,5 +1,6 @@
 """A network in training. Its draws and stopping rules are scikit-learn's, and so is its fit."""
 
+import math
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
@@ -30,24 +31,30 @@ class Network:
         self._widths = (columns, *layers, classes if classes > 2 else 1)
         self._activation, self._classifies, self._alpha = activation, classes > 0, float(alpha)
         self._random = np.random.RandomState(training.seed)
-        self._terms = np.concatenate([self._drawn(*shape) for shape in pairwise(self._widths)])
+        self._parameters = np.concatenate(
+            [self._initial_layer(*shape) for shape in pairwise(self._widths)]
+        )
         weights = np.ones(self._rows) if training.weights is None else training.weights
         self._table = [np.array(it, float, order="C") for it in (training.X, training.y, weights)]
-        self._room = np.empty((3, max(backprop.BLOCK * sum(self._widths), len(self._terms))))
+        self._scratch = np.empty(
+            (3, max(backprop.BLOCK * sum(self._widths), len(self._parameters)))
+        )
 
-    def _drawn(self, inputs: int, outputs: int) -> Array:
+    def _initial_layer(self, inputs: int, outputs: int) -> Array:
         """Glorot's uniform start."""
         bound = np.sqrt((2 if self._activation == "logistic" else 6) / (inputs + outputs))
         return self._random.uniform(-bound, bound, (inputs + 1) * outputs)
 
-    def _call(self, kernel: Callable[..., float], rows: Array, terms: Array, *more: Any) -> float:
+    def _call(
+        self, kernel: Callable[..., float], rows: Array, parameters: Array, *more: Any
+    ) -> float:
         shape = np.array(self._widths), _ACTIVATIONS[self._activation], self._classifies
-        return kernel(*self._table, rows, *shape, self._alpha, terms, self._room, *more)
+        return kernel(*self._table, rows, *shape, self._alpha, parameters, self._scratch, *more)
 
     def adam(self, epochs: int, batch: int, rate: float) -> bool:
-        """Whether it settled within that many epochs."""
-        state, order = np.zeros((3, len(self._terms))), np.arange(self._rows)
-        stretch = batch * max(1, _PRODUCTS_AT_ONCE // (batch * len(self._terms)))
+        """Whether it converged within that many epochs."""
+        state, order = np.zeros((3, len(self._parameters))), np.arange(self._rows)
+        stretch = batch * max(1, _PRODUCTS_AT_ONCE // (batch * len(self._parameters)))
         best, idle, steps = np.inf, 0, 0
         for _ in range(epochs):
             order, loss = order[self._random.permutation(self._rows)], 0.0
@@ -55,32 +62,33 @@ class Network:
                 check_cancelled()
                 rows = order[start : start + stretch]
                 pace = state, batch, float(rate), steps
-                loss += self._call(backprop.descend, rows, self._terms, *pace) / self._rows
-                steps += -(-len(rows) // batch)
-            best, idle = min(best, loss), 0 if loss <= best - _TOLERANCE else idle + 1
+                loss += self._call(backprop.adam_steps, rows, self._parameters, *pace) / self._rows
+                steps += math.ceil(len(rows) / batch)
+            idle = 0 if loss <= best - _TOLERANCE else idle + 1
+            best = min(best, loss)
             if idle > _IDLE_EPOCHS:
                 return True
         return False
 
     def lbfgs(self, most_steps: int) -> bool:
-        """Whether it settled within that many steps."""
+        """Whether it converged within that many steps."""
         rows = np.arange(self._rows)
 
-        def objective(terms: Array) -> tuple[float, Array]:
+        def objective(parameters: Array) -> tuple[float, Array]:
             check_cancelled()
-            slopes = np.empty(len(terms))
-            return self._call(backprop.differentiate, rows, terms, slopes), slopes
+            gradient = np.empty(len(parameters))
+            return self._call(backprop.loss_and_gradient, rows, parameters, gradient), gradient
 
         settings = {"maxiter": most_steps, "gtol": _TOLERANCE}
-        found = minimize(objective, self._terms, method="L-BFGS-B", jac=True, options=settings)
-        self._terms = found.x
+        found = minimize(objective, self._parameters, method="L-BFGS-B", jac=True, options=settings)
+        self._parameters = found.x
         return bool(found.nit < most_steps)
 
-    def finished(self) -> Layers:
-        if not np.isfinite(self._terms).all():
+    def layers(self) -> Layers:
+        if not np.isfinite(self._parameters).all():
             raise ValueError("its weights grew without bound; lower `learning_rate_init`")
         shapes = [(inputs + 1, outputs) for inputs, outputs in pairwise(self._widths)]
-        parts = np.split(self._terms, np.cumsum([rows * width for rows, width in shapes[:-1]]))
+        parts = np.split(self._parameters, np.cumsum([rows * width for rows, width in shapes[:-1]]))
         layers = [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
         return Layers(
             [layer[:-1] for layer in layers],

@@ -1,4 +1,4 @@
-"""Kernel support vector machines, with the options and defaults of scikit-learn's."""
+"""`svm`: kernel support vector machines, with the options and defaults of scikit-learn's."""
 
 from __future__ import annotations
 
@@ -34,13 +34,13 @@ _ONLY_FOR: dict[str, Task] = {
 
 
 def _fit(training: Training, **given: Any) -> SupportVectors:
-    from voteql.builtin.learners.svm.smo import Settings, solve
+    from voteql.builtin.learners.svm.smo import SolverSettings, solve
 
     X, y = training.X, training.y
     kernel = Kernel(X, given["kernel"], _gamma(given["gamma"], X), given["degree"], given["coef0"])
     weights = row_weights(training, given["class_weight"])
     costs = given["C"] * (np.ones(len(y)) if weights is None else weights)
-    settings = Settings(
+    settings = SolverSettings(
         epsilon=0.0 if training.labels else given["epsilon"],
         tolerance=given["tol"],
         most_steps=given["max_iter"] if given["max_iter"] > 0 else max(_MOST_STEPS, 100 * len(y)),

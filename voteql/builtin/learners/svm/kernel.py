@@ -1,29 +1,30 @@
 """An SVM's kernels, each as one matrix product and one pass over the result."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from voteql.builtin.learners.soundness import is_array, is_number
 from voteql.builtin.learners.tiled_product import product
-from voteql.plugin import Array, options
+from voteql.plugin import Array, Stored, is_array, options, require
 
 KERNELS = ("rbf", "linear", "poly", "sigmoid")
 DEGREES = options.whole(0, 100)
 
 
 @dataclass(frozen=True)
-class Kernel:
+class Kernel(Stored):
     vectors: Array
     name: str
     gamma: float
     degree: int
     coef0: float
 
-    def is_sound(self) -> bool:
-        numbers = is_number(self.gamma) and is_number(self.coef0) and DEGREES.accepts(self.degree)
-        return numbers and self.name in KERNELS and is_array(self.vectors, None, None)
+    def check(self) -> None:
+        require(is_array(self.vectors, None, None), "its vectors are not numbers")
+        require(self.name in KERNELS and DEGREES.accepts(self.degree), "its kernel is unknown")
+        require(math.isfinite(self.gamma + self.coef0), "its options are not finite")
 
     def __call__(self, X: Array) -> Array:
         """(rows, vectors) of similarities."""

@@ -13,7 +13,7 @@ Similarities are kept in single precision, as in libsvm, in a cache of whole row
 
 import numpy as np
 
-from voteql.builtin.learners.svm.similarities import TILE, Shape, fill_similarities
+from voteql.builtin.learners.svm.similarities import TILE, KernelOptions, fill_similarities
 from voteql.native.compiler import inlined, kernel
 from voteql.native.intrinsics import bits_float, float_bits
 from voteql.plugin import Array
@@ -28,7 +28,7 @@ _MAGNITUDE = 2**63 - 1
 def take_steps(
     state: Array,
     columns: Array,
-    shape: Shape,
+    options: KernelOptions,
     epsilon: float,
     tolerance: float,
     most: int,
@@ -42,13 +42,13 @@ def take_steps(
     for step in range(most):
         up = _steepest(residual, rise, keys)
         top = residual[up] + rise[up]
-        up_slot = _fetch(state, columns, shape, up, -1, cache, slots, owners, sums)
+        up_slot = _fetch(state, columns, options, up, -1, cache, slots, owners, sums)
         up_row = cache[up_slot]
         widest = _rate_partners(top, diagonal[up], up_row, residual, fall, diagonal, keys)
         if not widest >= tolerance:
             return step
         down = _last_largest(keys)
-        down_row = cache[_fetch(state, columns, shape, down, up_slot, cache, slots, owners, sums)]
+        down_row = cache[_fetch(state, columns, options, down, up_slot, cache, slots, owners, sums)]
         curvature = _curvature(diagonal[up], diagonal[down], up_row[down])
         length = (top - (residual[down] + fall[down])) / curvature
         raised, lowered = _move(state, up, down, length, epsilon)
@@ -57,11 +57,13 @@ def take_steps(
 
 
 @kernel
-def apply_changes(state: Array, columns: Array, shape: Shape, rows: Array, changes: Array) -> None:
+def apply_changes(
+    state: Array, columns: Array, options: KernelOptions, rows: Array, changes: Array
+) -> None:
     """Bring every residual up to date with `changes` to the coefficients of `rows`."""
     sums, similarities = np.empty(TILE), np.empty(state.shape[1], np.float32)
     for at in range(len(rows)):
-        fill_similarities(columns, state[NORM], shape, rows[at], sums, similarities)
+        fill_similarities(columns, state[NORM], options, rows[at], sums, similarities)
         _update(state[RESIDUAL], similarities, changes[at], similarities, 0.0)
 
 
@@ -157,7 +159,7 @@ def _last_largest(keys: Array) -> int:
 def _fetch(
     state: Array,
     columns: Array,
-    shape: Shape,
+    options: KernelOptions,
     row: int,
     in_use: int,
     cache: Array,
@@ -172,5 +174,5 @@ def _fetch(
             slot = (slot + 1) % len(cache)
         slots[row] = slots[-1] = slot
         owners[slot] = row
-        fill_similarities(columns, state[NORM], shape, row, sums, cache[slot])
+        fill_similarities(columns, state[NORM], options, row, sums, cache[slot])
     return int(slots[row])

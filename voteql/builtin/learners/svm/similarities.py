@@ -8,7 +8,7 @@ from voteql.native.compiler import inlined
 from voteql.native.intrinsics import bits_float, float_bits
 from voteql.plugin import Array
 
-Shape = tuple[int, float, int, float]  # the kernel's place in KINDS, gamma, degree, coef0
+KernelOptions = tuple[int, float, int, float]  # the kernel's place in KINDS, gamma, degree, coef0
 
 TILE = 512  # rows whose sums stay in the nearest cache
 KINDS = ("rbf", "poly", "sigmoid", "linear")
@@ -21,10 +21,10 @@ _SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 
 @inlined
 def fill_similarities(
-    columns: Array, norms: Array, shape: Shape, row: int, sums: Array, out: Array
+    columns: Array, norms: Array, options: KernelOptions, row: int, sums: Array, out: Array
 ) -> None:
     """`columns` is the table transposed, `norms` its rows' squares, and `sums` TILE of scratch."""
-    kind, gamma, degree, coef0 = shape
+    kind, gamma, degree, coef0 = options
     norm = norms[row]
     for start in range(0, len(out), TILE):
         tile, tile_norms = out[start : start + TILE], norms[start : start + TILE]

@@ -1,6 +1,8 @@
-"""Drives the inner loop, setting aside rows that have settled until the rest are solved."""
+"""Sequential minimal optimisation, choosing pairs as libsvm does.
 
-import warnings
+This drives the inner loop, setting aside rows that have settled until the rest are solved.
+"""
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,14 +22,14 @@ from voteql.builtin.learners.svm.pair_updates import (
     take_steps,
 )
 from voteql.builtin.learners.svm.similarities import KINDS
-from voteql.plugin import Array, check_cancelled
+from voteql.plugin import Array, check_cancelled, note
 
 _STEPS_PER_ROUND = 1000
 _WORTH_SHRINKING = 0.4  # the share of rows that may remain
 
 
 @dataclass(frozen=True)
-class Settings:
+class SolverSettings:
     epsilon: float
     tolerance: float
     most_steps: int
@@ -36,13 +38,13 @@ class Settings:
 
 
 def solve(
-    kernel: Kernel, targets: Array, low: Array, high: Array, settings: Settings
+    kernel: Kernel, targets: Array, low: Array, high: Array, settings: SolverSettings
 ) -> tuple[Array, float]:
     """A coefficient from `low` to `high` for each of the kernel's vectors, and the intercept."""
     columns = np.array(kernel.vectors.T, float, order="C")
     if kernel.name == "rbf":  # only differences count, and a large offset would drown them
         lowest = columns.min(axis=1, keepdims=True)
-        columns -= lowest * (abs(lowest) > np.ptp(columns, axis=1, keepdims=True))
+        columns -= np.where(abs(lowest) > np.ptp(columns, axis=1, keepdims=True), lowest, 0)
     state = np.zeros((NORM + 1, len(targets)))
     state[LOW], state[HIGH], state[RESIDUAL] = low, high, targets
     with np.errstate(over="ignore"):
@@ -52,16 +54,14 @@ def solve(
         raise ValueError("the features are too large for this kernel, and need scaling")
     mark_directions(state, settings.epsilon)
     if not _Solver(kernel, settings).run(state, columns, settings.tolerance):
-        warnings.warn(
-            "`svm` stopped short of the optimum: raise `max_iter`, or lower `C`", stacklevel=1
-        )
+        note("not converged", "stopped short of the optimum: raise `max_iter`, or lower `C`")
     return state[COEFFICIENT], _intercept(state)
 
 
 class _Solver:
-    def __init__(self, kernel: Kernel, settings: Settings) -> None:
+    def __init__(self, kernel: Kernel, settings: SolverSettings) -> None:
         rows = len(kernel.vectors)
-        self._shape = KINDS.index(kernel.name), kernel.gamma, kernel.degree, kernel.coef0
+        self._options = KINDS.index(kernel.name), kernel.gamma, kernel.degree, kernel.coef0
         self._settings = settings
         self._steps_left = settings.most_steps
         self._memory = np.empty(rows * max(2, min(rows, settings.cache_bytes // (4 * rows))), "f4")
@@ -73,7 +73,7 @@ class _Solver:
         slots, owners = np.full(rows + 1, -1), np.full(len(cache), -1)
         while most := min(_STEPS_PER_ROUND, self._steps_left):
             check_cancelled()
-            problem = state, columns, self._shape, self._settings.epsilon, tolerance
+            problem = state, columns, self._options, self._settings.epsilon, tolerance
             steps = take_steps(*problem, most, cache, slots, owners)
             self._steps_left -= steps
             if steps < most:
@@ -97,7 +97,7 @@ class _Solver:
         for start in range(0, len(moved), _STEPS_PER_ROUND):
             check_cancelled()
             some = moved[start : start + _STEPS_PER_ROUND]
-            apply_changes(state, columns, self._shape, unsettled[some], changes[some])
+            apply_changes(state, columns, self._options, unsettled[some], changes[some])
         state[:, unsettled] = part
         return True
 

@@ -6,16 +6,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from voteql.builtin.learners.soundness import is_array
 from voteql.builtin.learners.svm.kernel import Kernel
 from voteql.builtin.learners.tiled_product import TILE, product
-from voteql.plugin import Array, limits, parallel_map
+from voteql.plugin import Array, Stored, is_array, limits, parallel_map, require
 
 _CELLS_PER_BLOCK = 2**16
 
 
 @dataclass(frozen=True)
-class SupportVectors:
+class SupportVectors(Stored):
     """In libsvm's layout: vectors sorted by class, and a machine for each pair of classes."""
 
     kernel: Kernel  # against the support vectors
@@ -24,17 +23,17 @@ class SupportVectors:
     counts: Array  # vectors in each class; empty in regression
     break_ties: bool  # the label is the highest margin, not the first with the most wins
 
-    def is_sound(self) -> bool:
+    def check(self) -> None:
+        require(is_array(self.counts, None, kinds="i"), "its counts are not whole numbers")
         classes, vectors = len(self.counts), len(self.kernel.vectors)
-        return (
-            isinstance(self.kernel, Kernel)
-            and isinstance(self.break_ties, bool)
-            and is_array(self.counts, classes, kinds="i")
-            and classes <= limits.CLASSES
-            and is_array(self.coefficients, vectors, max(1, classes - 1))
-            and is_array(self.intercepts, classes * (classes - 1) // 2 if classes else 1)
-            and (not classes or (self.counts.min() >= 0 and sum(self.counts.tolist()) == vectors))
-        )
+        require(classes <= limits.CLASSES, "it has too many classes")
+        if classes:
+            counted = self.counts.min() >= 0 and sum(self.counts.tolist()) == vectors
+            require(counted, "its counts do not match its vectors")
+        pairs = classes * (classes - 1) // 2 if classes else 1
+        require(is_array(self.intercepts, pairs), "its intercepts do not match its classes")
+        matching = is_array(self.coefficients, vectors, max(1, classes - 1))
+        require(matching, "its coefficients do not match its vectors")
 
     def predict(self, X: Array) -> Array | tuple[Array, Array]:
         widest = max(1, len(self.coefficients), len(self.intercepts))
