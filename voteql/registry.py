@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from importlib import metadata
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
@@ -19,6 +19,9 @@ from voteql.errors import listing, mistake
 from voteql.plugin import hooks
 from voteql.plugin.definitions import Definition
 from voteql.plugin.formats import Format
+
+if TYPE_CHECKING:
+    import click
 
 BUILT_IN = "voteql"
 _BUILT_IN_MODULES = (
@@ -98,23 +101,37 @@ class Registry:
             for answer in implementation.function() or ()
         ]
 
-    @cached_property
-    def catalogue(self) -> dict[str, list[Entry]]:
-        """Listed late, when a plugin's other names may be in use, so a failure spares those."""
-        claims: dict[str, list[Entry]] = {}
+    def _ask_late(self, hook: str, expected: type, noun: str) -> Iterator[tuple[Any, Plugin]]:
+        """A plugin's other names may be in use by now, so a failure spares those."""
         for plugin in self.plugins:
             try:
-                learners = self._ask(plugin, "voteql_catalogue")
-                _check_answers(learners, Definition, "a learner")
+                answers = self._ask(plugin, f"voteql_{hook}")
+                _check_answers(answers, expected, noun)
             except (Exception, SystemExit) as failure:
                 if plugin.name == BUILT_IN:
                     raise
-                message = "the catalogue of the plugin `%s` failed (%s); its other names still work"
-                _log.warning(message, plugin.name, _cause(failure))
+                message = "the %s of the plugin `%s` failed (%s); its other names still work"
+                _log.warning(message, hook, plugin.name, _cause(failure))
                 continue
-            for learner in learners:
-                claims.setdefault(learner.name, []).append(Entry(learner, plugin))
+            yield from ((answer, plugin) for answer in answers)
+
+    @cached_property
+    def catalogue(self) -> dict[str, list[Entry]]:
+        claims: dict[str, list[Entry]] = {}
+        for learner, plugin in self._ask_late("catalogue", Definition, "a learner"):
+            claims.setdefault(learner.name, []).append(Entry(learner, plugin))
         return claims
+
+    @cached_property
+    def commands(self) -> list[tuple[click.Command, Plugin]]:
+        import click
+
+        return list(self._ask_late("commands", click.Command, "a click command"))
+
+    def find_command(self, name: str) -> click.Command | None:
+        claims = [(command, plugin) for command, plugin in self.commands if command.name == name]
+        _check_one_owner(name, [plugin for _, plugin in claims])
+        return claims[0][0] if claims else None
 
     @property
     def entries(self) -> list[Entry]:
@@ -137,9 +154,7 @@ class Registry:
         claims = self._claims.get(name) or self.catalogue.get(name)
         if not claims:
             return None
-        if len(claims) > 1:
-            owners = listing(claim.plugin.name for claim in claims)
-            raise mistake(f"the name `{name}` is claimed by {owners}", "uninstall one of them")
+        _check_one_owner(name, [claim.plugin for claim in claims])
         return claims[0]
 
     def __getitem__(self, name: str) -> Any:
@@ -147,6 +162,12 @@ class Registry:
         if entry is None:
             raise mistake(f"no installed plugin provides `{name}`", "`voteql list` shows them all")
         return entry.definition
+
+
+def _check_one_owner(name: str, plugins: list[Plugin]) -> None:
+    if len(plugins) > 1:
+        owners = listing(plugin.name for plugin in plugins)
+        raise mistake(f"the name `{name}` is claimed by {owners}", "uninstall one of them")
 
 
 def _check_answers(answers: list[Any], expected: type, description: str) -> None:

@@ -7,7 +7,11 @@ from voteql.cli import model_commands, spec_commands, utility_commands
 from voteql.cli.console import Commands
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Plugins add more commands; `voteql list` shows those that are installed.",
+)
 @click.version_option(voteql.__version__, prog_name="voteql")
 def main() -> None:
     """Evaluate, fit and use ensembles written in VoteQL.

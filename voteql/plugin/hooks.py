@@ -1,11 +1,17 @@
 """The hooks that plugins implement, the built-in ones included."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import pluggy
 
 from voteql.plugin.definitions import Combiner, Learner, Recipe, Step, Voter
 from voteql.plugin.formats import Format
+
+if TYPE_CHECKING:
+    import click
 
 hookimpl = pluggy.HookimplMarker("voteql")
 _hookspec = pluggy.HookspecMarker("voteql")
@@ -38,4 +44,10 @@ def voteql_catalogue() -> Iterable[Learner]:
 @_hookspec
 def voteql_formats() -> Iterable[Format]:
     """Return the formats that store this plugin's fitted objects in a model file."""
+    raise NotImplementedError
+
+
+@_hookspec
+def voteql_commands() -> Iterable[click.Command]:
+    """Return commands for `voteql`; called only for a command that is not built in."""
     raise NotImplementedError

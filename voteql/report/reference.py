@@ -16,6 +16,7 @@ from voteql.plugin.definitions import Definition
 from voteql.plugin.options import REQUIRED
 from voteql.registry import Entry, registry
 
+_LONGEST_HELP = 100
 _RAW_SUMMARY = "turns automatic scaling off for the model after it"
 
 
@@ -29,6 +30,12 @@ def overview() -> str:
         rows = [(_names(e), f"{e.definition.summary} [{e.plugin.name}]") for e in entries]
         rows += [(RAW, _RAW_SUMMARY)] * (role == "step")
         lines += [f"{role.title()}s", *_table(rows), ""]
+    if known.commands:
+        rows = [
+            (str(command.name), f"{command.get_short_help_str(_LONGEST_HELP)} [{plugin.name}]")
+            for command, plugin in known.commands
+        ]
+        lines += ["Commands from plugins", *_table(rows), ""]
     lines += ["scikit-learn's classifiers and regressors work under their class names."]
     return "\n".join([*lines, "`voteql list NAME` shows a name's options."])
 
