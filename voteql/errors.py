@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import difflib
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from voteql.escapes import printable
+from voteql.escapes import display_width, printable
 
 _CONTEXT = 100
 _LONGEST_QUOTE = 300
@@ -125,12 +124,5 @@ def _excerpt(span: Span) -> list[str]:
         f"{gutter}--> {printable(span.source.name)}:{span.line}:{span.column}",
         f"{gutter} |",
         f"{span.line} | {before}{marked}{after}",
-        f"{gutter} | {' ' * _width(before)}{'^' * max(1, _width(marked))}",
+        f"{gutter} | {' ' * display_width(before)}{'^' * max(1, display_width(marked))}",
     ]
-
-
-def _width(text: str) -> int:
-    return sum(
-        2 if unicodedata.east_asian_width(char) in "WF" else not unicodedata.combining(char)
-        for char in text
-    )

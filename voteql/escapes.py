@@ -1,6 +1,7 @@
 """Users' text made safe for a terminal."""
 
 import re
+import unicodedata
 
 _CONTROLS = re.compile(
     "[\x00-\x1f\x7f-\x9f\u200b\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -14,3 +15,14 @@ def printable(text: str) -> str:
 
 def printable_lines(text: str) -> str:
     return "\n".join(map(printable, text.split("\n")))
+
+
+def display_width(text: str) -> int:
+    """How many of a terminal's columns the text takes."""
+    return len(text) if text.isascii() else sum(map(_character_width, text))
+
+
+def _character_width(character: str) -> int:
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):  # marks and joiners
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1

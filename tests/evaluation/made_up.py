@@ -10,7 +10,7 @@ from voteql.evaluation.record import Evaluation, Fold, Outcome
 
 
 class Run:
-    """Fold `i` of `folds` tests the rows `i`, `i + folds`, and so on."""
+    """Fold `i` of `folds` tests the rows `i`, `i + folds`, and so on. One fold is a holdout."""
 
     def __init__(self, y, classes=("no", "yes"), metrics=("accuracy",), folds=5, **dataset):
         y = np.asarray(y)
@@ -26,18 +26,25 @@ class Run:
         )
         self.truth = Truth(y, self.tested.weights, len(classes), self.schema.positive)
         tested = [np.arange(fold, len(y), folds) for fold in range(folds)]
-        self.folds = tuple(Fold(rows, len(y) - len(rows)) for rows in tested)
+        self.folds = tuple(Fold(rows, len(y) - len(rows) or 3 * len(y)) for rows in tested)
         self.outcomes = []
 
     def add(self, name, answers, role="member", rejected=None, tied=None, **more):
         """`answers` holds labels, values, or (rows, classes) of probabilities."""
-        answers = np.asarray(answers)
-        whole, gives = Decision.of(answers), "labels" if self.schema.classes else "values"
-        if answers.ndim == 2:
-            whole, gives = Decision.of(answers.argmax(axis=1), answers), "probabilities"
-        masks = [whole.tied if mask is None else mask for mask in (rejected, tied)]
-        whole = Decision(whole.prediction, whole.scores, *masks)
-        decisions = tuple(whole.take(fold.rows) for fold in self.folds)
+        by_fold = [np.asarray(answers)[fold.rows] for fold in self.folds]
+        return self.add_folds(name, by_fold, role, rejected, tied, **more)
+
+    def add_folds(self, name, by_fold, role="member", rejected=None, tied=None, **more):
+        gives = "labels" if self.schema.classes else "values"
+        if by_fold[0].ndim == 2:
+            gives = "probabilities"
+        decisions = []
+        for fold, answers in zip(self.folds, by_fold, strict=True):
+            plain = Decision.of(answers)
+            if gives == "probabilities":
+                plain = Decision.of(answers.argmax(axis=1), answers)
+            masks = [plain.tied if mask is None else mask[fold.rows] for mask in (rejected, tied)]
+            decisions.append(Decision(plain.prediction, plain.scores, *masks))
         metrics = {
             metric: tuple(
                 measure(metric, self.truth.take(fold.rows), decision, gives)
@@ -46,7 +53,7 @@ class Run:
             for metric in self.metrics
         }
         can_reject = rejected is not None
-        outcome = Outcome(name, role, gives, can_reject, decisions, metrics, 0.25, **more)
+        outcome = Outcome(name, role, gives, can_reject, tuple(decisions), metrics, 0.25, **more)
         self.outcomes.append(outcome)
         return self
 

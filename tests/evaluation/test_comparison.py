@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -5,11 +6,10 @@ import pytest
 from scipy import stats
 
 from tests.evaluation.made_up import Run, guesses
-from voteql.core.decision import Decision
-from voteql.core.metrics import METRICS, Truth, measure
+from voteql.core.metrics import METRICS, Metric, measure
 from voteql.evaluation.findings import Findings
-from voteql.evaluation.influence import influences
 from voteql.evaluation.t_distribution import t_quantile
+from voteql.report.results import Results
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 3, 4, 9, 29, 399, 5000])
@@ -28,31 +28,13 @@ def answers_for(metric, random, rows, n_classes):
     return y, tuple("abc"[:n_classes]), lambda: guesses(random, y, n_classes, 1).round(1) + 0.01
 
 
-@pytest.mark.parametrize("n_classes", [2, 3])
-@pytest.mark.parametrize("metric", METRICS)
-def test_influence_is_the_slope_of_the_metric_by_each_rows_weight(metric, n_classes):
-    random = np.random.default_rng(0)
-    y, classes, answer = answers_for(metric, random, 30, n_classes)
-    truth = Truth(y, random.uniform(0.5, 2, 30), len(classes), 1 if len(classes) == 2 else None)
-    output = answer()
-    decision = Decision.of(output.argmax(axis=1), output) if classes else Decision.of(output)
-
-    def score(weights):
-        return measure(metric, replace(truth, weights=weights), decision, "probabilities")
-
-    whole = score(truth.weights)
-    slopes = [(score(truth.weights + nudge) - whole) / 1e-6 for nudge in np.eye(30) * 1e-6]
-    found = influences(metric, truth, METRICS[metric].read(decision), whole)
-    assert found == pytest.approx(np.array(slopes) * truth.weights.sum(), abs=1e-4)
-
-
-def gain_of(run, scheme):
-    findings = Findings(run.evaluation(scheme))
+def gain_of(run, scheme, seed=0):
+    findings = Findings(replace(run.evaluation(scheme), seed=seed))
     return findings.comparer.gain(run.metrics[0], *findings.evaluation.outcomes)
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "f1", "roc_auc", "log_loss", "rmse"])
-def test_the_bootstrap_agrees_with_rescoring_every_resample(metric):
+def test_the_jackknife_agrees_with_a_bootstrap(metric):
     random = np.random.default_rng(1)
     y, classes, answer = answers_for(metric, random, 300, 2)
     run = Run(y, classes, (metric,), folds=1).add("one", answer()).ensemble("both", answer())
@@ -65,8 +47,9 @@ def test_the_bootstrap_agrees_with_rescoring_every_resample(metric):
         return both - one
 
     naive = np.std([difference(random.integers(300, size=300)) for _ in range(600)])
-    # Both are estimates from random draws, each good to about 3%.
-    assert gain_of(run, "holdout").error == pytest.approx(naive, rel=0.12)
+    # One estimate from 40 blocks is good to 11%, so take several deals of the rows.
+    errors = [gain_of(run, "test", seed).error.size for seed in range(12)]
+    assert np.mean(errors) == pytest.approx(naive, rel=0.12)
 
 
 def test_k_fold_uses_nadeau_and_bengios_corrected_variance():
@@ -79,20 +62,52 @@ def test_k_fold_uses_nadeau_and_bengios_corrected_variance():
     assert verdict.interval == pytest.approx(stats.t.interval(0.95, 9, (both - one).mean(), error))
 
 
-@pytest.mark.parametrize("role", ["groups", "times"])
-def test_copies_of_a_row_are_no_new_evidence(role):
+def test_copies_of_a_row_in_a_group_are_no_new_evidence():
     y, classes, answer = answers_for("accuracy", np.random.default_rng(3), 20, 2)
     one, both = answer(), answer()
     rows = np.repeat(np.arange(20), 20)
-    keys = {"groups": rows, "times": np.arange(400.0)}
     single = Run(y, classes, folds=1).add("one", one).ensemble("both", both)
-    copied = Run(y[rows], classes, folds=1, **{role: keys[role]})
+    copied = Run(y[rows], classes, folds=1, groups=rows)
     copied.add("one", one[rows]).ensemble("both", both[rows])
-    assert gain_of(copied, "test").error == pytest.approx(gain_of(single, "test").error, rel=0.1)
+    assert gain_of(copied, "test").error.size == pytest.approx(gain_of(single, "test").error.size)
 
 
-def test_groups_that_are_whole_folds_still_vary():
-    y = np.zeros(40, dtype=int)
-    run = Run(y, folds=4, groups=np.arange(40) % 4)
-    run.add("one", np.arange(40) % 4 == 0).ensemble("both", y)
-    assert gain_of(run, "given").error == pytest.approx(stats.sem([1, 0, 0, 0]), rel=0.1)
+@pytest.mark.parametrize("scheme", ["given", "time"])
+def test_a_site_or_period_is_one_unit_however_many_rows_it_has(scheme):
+    y = np.zeros(4000, dtype=int)
+    run = Run(y, folds=4).add("one", np.arange(4000) % 4 == 0).ensemble("both", y)
+    error = gain_of(run, scheme).error
+    assert error.size == pytest.approx(np.std([1, 0, 0, 0], ddof=1) * np.sqrt(1 / 4 + 1 / 3))
+    assert error.freedom == 3
+
+
+def test_three_sites_that_agree_on_every_row_are_still_only_three():
+    y = np.zeros(3000, dtype=int)
+    run = Run(y, folds=3).add("one", 1 - y).ensemble("both", y)
+    assert gain_of(run, "given").error.size == np.inf
+
+
+def median_error(truth, values):
+    return float(np.median(np.abs(values - truth.y)))
+
+
+@pytest.mark.parametrize(("scheme", "folds"), [("kfold", 5), ("holdout", 1)])
+def test_a_metric_that_is_only_a_function_gets_a_verdict(monkeypatch, scheme, folds):
+    metric = Metric("median_error", median_error, "values", higher_is_better=False)
+    monkeypatch.setitem(METRICS, metric.name, metric)
+    random = np.random.default_rng(0)
+    y = random.normal(size=2000)
+    members = {name: y + 5000 * random.normal(size=2000) for name in "abcd"}
+    results = Results(Run(y, (), (metric.name,), folds).averaged("e", members).evaluation(scheme))
+    verdict = results.to_dict()["results"][0]["verdict"]
+    assert (verdict["result"], verdict["metric"]) == ("better", "median_error")
+    # The mean of four halves the error, whose median is 0.674 of its standard deviation.
+    assert verdict["interval"][0] < -0.674 * 2500 < verdict["interval"][1]
+    assert re.search(r"median_error -1,\d{3} ", str(results))
+
+
+def test_an_unknown_metric_fails():
+    y = np.arange(20) % 2
+    findings = Findings(Run(y, folds=1).add("one", y).ensemble("both", y).evaluation("test"))
+    with pytest.raises(KeyError, match="lift"):
+        findings.comparer.gain("lift", *findings.evaluation.outcomes)

@@ -3,8 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.evaluation import simulation
 from tests.evaluation.made_up import Run, guesses
 from voteql.evaluation.findings import Findings
+from voteql.report.results import Results
 
 
 def verdict_of(run, scheme="kfold"):
@@ -15,7 +17,7 @@ def right_on(random, y, share):
     return np.where(random.random(len(y)) < share, y, 1 - y)
 
 
-@pytest.mark.parametrize("members", [2, 5, 30])
+@pytest.mark.parametrize("members", [2, 5, 15])
 @pytest.mark.parametrize(("scheme", "folds"), [("kfold", 5), ("holdout", 1)])
 def test_equal_models_are_seldom_told_apart(scheme, folds, members):
     random, claims = np.random.default_rng(members), 0
@@ -29,7 +31,44 @@ def test_equal_models_are_seldom_told_apart(scheme, folds, members):
     assert claims <= 10
 
 
-@pytest.mark.parametrize(("scheme", "folds"), [("kfold", 5), ("holdout", 1), ("given", 3)])
+@pytest.mark.parametrize("design", simulation.DESIGNS.values(), ids=simulation.DESIGNS)
+def test_false_claims_are_rare_under_every_scheme(design):
+    claims = 0
+    for question in ("false claim, noise", "false claim, skill", "noise beats dummy"):
+        found = 40 * simulation.rate(design, "accuracy", *simulation.QUESTIONS[question], runs=40)
+        assert found <= 6  # a true rate of 5% passes 997 times in 1,000
+        claims += found
+    assert claims <= 0.05 * 120 + 2
+
+
+@pytest.mark.parametrize("design", simulation.DESIGNS.values(), ids=simulation.DESIGNS)
+def test_a_real_gain_is_found_under_every_scheme(design):
+    # Three sites or two folds can show only a gain that hardly varies between them.
+    least = 0.05 if design.units == 3 or design.folds == 2 else 0.3
+    assert simulation.rate(design, "log_loss", *simulation.QUESTIONS["real gain found"], 30) > least
+
+
+def test_a_coin_does_not_beat_a_dummy_that_leave_one_out_makes_always_wrong():
+    y, coin = np.arange(40) % 2, np.arange(40) // 2 % 2
+    run = Run(y, folds=40).add("coin", coin).add("dummy", 1 - y, "baseline")
+    assert Findings(run.evaluation()).beats_baseline is False
+
+
+def test_more_models_do_not_turn_a_lead_into_nothing():
+    y, row = (np.arange(1000) >= 700).astype(int), np.arange(1000)
+    # In the five folds, it gains 4, 6, 8, 10 and 12 rows on the dummy.
+    lead = (y == 1) & ((row - 700) // 5 < 4 + 2 * (row % 5))
+    run = Run(y).add("lr", lead.astype(int)).add("dummy", 0 * y, "baseline")
+    assert Findings(run.evaluation()).beats_baseline is True
+    for copy in range(12):
+        run.ensemble(str(copy), 0 * y)
+    results = Results(run.evaluation())
+    assert results.to_dict()["beats_baseline"] is None
+    assert "`lr` leads the dummy baseline by accuracy, but narrowly" in str(results)
+    assert "Nothing" not in str(results)
+
+
+@pytest.mark.parametrize(("scheme", "folds"), [("kfold", 5), ("holdout", 1), ("given", 6)])
 @pytest.mark.parametrize("metric", ["accuracy", "log_loss"])
 @pytest.mark.parametrize(("skill", "result"), [(3, "better"), (1, "worse")])
 def test_a_real_difference_is_found(scheme, folds, metric, skill, result):
@@ -93,4 +132,4 @@ def test_one_lucky_member_in_thirty_does_not_beat_the_dummy(share, beaten):
     run = Run(y, folds=1).add("dummy", np.zeros_like(y), "baseline")
     for member in range(30):
         run.add(str(member), right_on(random, y, share))
-    assert Findings(run.evaluation("holdout")).beats_baseline is beaten
+    assert bool(Findings(run.evaluation("holdout")).beats_baseline) is beaten

@@ -4,10 +4,10 @@ import sys
 
 import numpy as np
 import pytest
-from rich.cells import cell_len
 
-from tests.evaluation.made_up import Run, busy_run, guesses
+from tests.evaluation.made_up import Run, busy_run
 from voteql.core.metrics import METRICS
+from voteql.escapes import display_width
 from voteql.report.results import Results
 from voteql.report.terminal import heading, print_results
 
@@ -59,7 +59,7 @@ def test_long_names_and_many_metrics_fit_and_lose_nothing(monkeypatch, width):
     names = ("猫" * 70, "knn[" + "k=1," * 40 + "]", "stack(" + "rf, " * 30 + "lr)", "[bold]$x$")
     metrics = tuple(name for name, each in METRICS.items() if each.task == "classification")
     text = str(Results(busy_run(names=names, metrics=metrics).evaluation()))
-    assert max(map(cell_len, text.splitlines())) <= width
+    assert max(map(display_width, text.splitlines())) <= width
     board = "".join(text[: text.index("Weights chosen")].split())
     assert all(name.replace(" ", "") in board for name in (*names, *metrics))
 
@@ -77,25 +77,13 @@ def test_digits_suit_the_targets_scale(error, shown):
     assert shown in prose(Run(np.zeros(10), (), ("mae",)).ensemble("one", np.full(10, error)))
 
 
-def test_advice_names_the_harmful_member_and_the_copies():
-    random = np.random.default_rng(0)
-    y = random.integers(2, size=2000)
-    good = guesses(random, y, 2, 2)
-    members = {"a": good, "b": good * 0.99 + 0.005, "bad": guesses(random, y, 2, -2)}
-    run = Run(y, metrics=("log_loss",)).averaged("soft", members)
-    harmful, drowned, copies = Results(run.evaluation()).to_dict()["advice"]
-    assert harmful.startswith("Try the ensemble without `bad`: log_loss -0.")
-    assert "drown out `a`" in drowned
-    assert copies.startswith("`a` and `b` are near copies (they disagree on 0% of rows)")
-    assert "`soft` is worse than its best member, `a`" in prose(run)
-
-
-def test_good_and_different_members_need_no_advice():
-    random = np.random.default_rng(0)
-    y = random.normal(size=500)
-    run = Run(y, (), ("rmse",)).averaged("mean", {n: y + random.normal(size=500) for n in "abc"})
-    assert "`mean` is better than its best member" in prose(run)
-    assert "Advice" not in prose(run)
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_one_more_column_does_not_repeat_the_leaderboard(count):
+    metrics = ("accuracy", "log_loss", "roc_auc", "f1")[:count]
+    text = str(Results(busy_run(metrics=metrics).evaluation()))
+    (header,) = (line for line in text.splitlines() if line.split()[:1] == ["model"])
+    assert header.split() == ["model", *metrics, "coverage", "tied"]
+    assert text.count("dummy (baseline)") == 1
 
 
 def test_noise_does_not_beat_the_dummy():

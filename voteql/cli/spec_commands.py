@@ -65,7 +65,7 @@ def run(
         plot_format(plot)
     problem = read_problem(inputs.spec, inputs.data, target, options)
     tested = read_test(problem, test, options, test_sheet)
-    echo(heading(problem.schema, problem.source, len(problem.table)), err=as_json)
+    echo(heading(problem.schema, problem.source, len(problem.table), problem.guessed), err=as_json)
     with connected(dask) if dask else nullcontext() as client, progress_bar() as progress:
         results = evaluate(
             problem, engine_for(jobs, not no_cache, client, progress), tested, importance
@@ -107,7 +107,7 @@ def check(
 
         problem = read_problem(inputs.spec, inputs.data, target, options)
         notes = check_problem(problem)
-        echo(heading(problem.schema, problem.source, len(problem.table)))
+        echo(heading(problem.schema, problem.source, len(problem.table), problem.guessed))
         print_notes(notes)
     echo("No mistakes found.")
 

@@ -3,26 +3,23 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
 
-from voteql.core.decision import Decision
 from voteql.core.metrics import METRICS, measure
 from voteql.core.votes import Array
 from voteql.evaluation.evidence import Evidence, coverage
-from voteql.evaluation.influence import influences
-from voteql.evaluation.leaderboard import direction, summarise
+from voteql.evaluation.jackknife import UNKNOWN, StandardError, partitions, standard_error
+from voteql.evaluation.leaderboard import Summary, direction, summarise
 from voteql.evaluation.record import Outcome
-from voteql.evaluation.t_distribution import t_quantile
 
-Method = Literal["corrected t-test", "bootstrap"]
+Method = Literal["corrected t-test", "jackknife"]
 
-_RESAMPLES = 1000
-_MOST_UNITS = 400  # more rows or groups are pooled at random, which keeps the variance of a sum
 _UNANIMOUS_UNITS = 6  # fewer that all agree would not pass a sign test
+_NEIGHBOURS_IN_TIME = 0.5  # added variance, as one stretch of time still resembles the next
 _ROUNDING = 1e-12
 
 
@@ -32,133 +29,113 @@ class Gain:
 
     rival: str
     mean: float
-    error: float
-    freedom: int
+    error: StandardError
     coverage: float
     method: Method
 
-    def margin(self, tail: float) -> float:
-        return self.error * t_quantile(tail, self.freedom)
+    def at_least(self, tail: float) -> float:
+        """A bound that the true gain is below with probability `tail`."""
+        return self.mean - self.error.margin(tail)
 
-
-@dataclass(frozen=True)
-class _Pairing:
-    """Two models in one fold."""
-
-    fold: int
-    shared: Array  # the rows that both answered
-    scores: tuple[float, float]
-
-    @property
-    def difference(self) -> float:
-        ours, theirs = self.scores
-        return 0 if math.isclose(ours, theirs, rel_tol=_ROUNDING) else ours - theirs
-
-
-def _influences(
-    evidence: Evidence, metric: str, name: str, fold: int, shared: bytes, score: float
-) -> Array:
-    rows = np.frombuffer(shared, dtype=bool)
-    output = METRICS[metric].read(evidence.by_name[name].decisions[fold])
-    assert output is not None
-    return influences(metric, evidence.truths[fold].take(rows), output[rows], score)
+    def at_most(self, tail: float) -> float:
+        return self.mean + self.error.margin(tail)
 
 
 class Comparer:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
         self.evaluation = evidence.evaluation
-        # Just enough to keep an ensemble's influences while its members come and go.
-        self._influences = lru_cache(2 * len(self.evaluation.folds))(partial(_influences, evidence))
+        # Just enough to keep an ensemble's scores while its members come and go.
+        self._scores_without_blocks = lru_cache(4)(self._score_without_blocks)
 
     def gain(self, metric: str, model: Outcome, rival: Outcome) -> Gain | None:
         """None if no fold has both scores."""
-        folds = self.evaluation.folds
-        found = (self._pair(metric, model, rival, fold) for fold in range(len(folds)))
-        pairings = [pairing for pairing in found if pairing]
-        summary = summarise(tuple(pairing.difference for pairing in pairings))
+        folds = range(len(self.evaluation.folds))
+        summary = summarise(tuple(self._difference(metric, model, rival, fold) for fold in folds))
         if summary is None:
             return None
-        method: Method = "corrected t-test"
         # Small folds can differ by the same amount through chance, which is no sign of certainty.
         varies = summary.std > abs(summary.mean) * 1e-9 or not summary.mean
-        if self.evaluation.scheme == "kfold" and len(pairings) > 1 and varies:
-            freedom = len(pairings) - 1
-            error = summary.std * math.sqrt((1 + len(pairings) * self._overlap) / freedom)
+        method: Method
+        if len(summary.known) > 1 and varies:
+            method, error = "corrected t-test", self._error_over_folds(summary.known)
         elif all(METRICS[metric].read(each.decisions[0]) is not None for each in (model, rival)):
-            method = "bootstrap"
-            error, freedom = self._bootstrap(metric, model, rival, pairings, summary.mean)
+            method, error = "jackknife", self._error_over_rows(metric, model, rival, summary)
         else:
             return None
         covered = coverage(model.decisions, rival.decisions)
-        return Gain(rival.name, direction(metric) * summary.mean, error, freedom, covered, method)
+        return Gain(rival.name, direction(metric) * summary.mean, error, covered, method)
 
-    @cached_property
-    def _overlap(self) -> float:
-        """Nadeau and Bengio's allowance for folds that share their training rows."""
-        folds = self.evaluation.folds
-        return sum(len(fold.rows) for fold in folds) / max(1, sum(f.trained_on for f in folds))
-
-    def _pair(self, metric: str, model: Outcome, rival: Outcome, fold: int) -> _Pairing | None:
+    def _difference(self, metric: str, model: Outcome, rival: Outcome, fold: int) -> float | None:
         skipped = model.decisions[fold].rejected | rival.decisions[fold].rejected
+        skipped |= self.evidence.trained_on[self.evaluation.folds[fold].rows]
         ours, theirs = (self._score(metric, each, fold, skipped) for each in (model, rival))
         if ours is None or theirs is None:
             return None
-        return _Pairing(fold, ~skipped, (ours, theirs))
+        return 0 if math.isclose(ours, theirs, rel_tol=_ROUNDING) else ours - theirs
 
     def _score(self, metric: str, outcome: Outcome, fold: int, skipped: Array) -> float | None:
         own = outcome.decisions[fold]
         same_rows = np.count_nonzero(skipped) == np.count_nonzero(own.rejected)
         if same_rows and metric in outcome.metrics:
             return outcome.metrics[metric][fold]
-        narrowed = Decision(own.prediction, own.scores, skipped, own.tied)
+        narrowed = replace(own, rejected=skipped)
         return measure(metric, self.evidence.truths[fold], narrowed, outcome.gives)
 
-    def _bootstrap(
-        self, metric: str, model: Outcome, rival: Outcome, pairings: list[_Pairing], mean: float
-    ) -> tuple[float, int]:
-        units, draws = self._resamples
-        size = draws.shape[1]
-        deviations, shares = np.zeros(size), np.zeros(size)
-        for pairing in pairings:
+    @cached_property
+    def _tested_per_trained(self) -> float:
+        """Nadeau and Bengio's allowance for the luck of the training rows."""
+        if self.evaluation.scheme == "test":
+            return 0  # its verdict is about the models as they were fitted
+        folds = self.evaluation.folds
+        return sum(len(fold.rows) for fold in folds) / max(1, sum(f.trained_on for f in folds))
+
+    def _error_over_folds(self, differences: list[float]) -> StandardError:
+        """A fold is the unit, so the rows within one may be as alike as they please."""
+        # A repeat tests the same rows again: it sharpens the variance, but is no new evidence.
+        independent = max(1, len(differences) / self.evaluation.repeats)
+        variance = np.var(differences, ddof=1) * (1 / independent + self._tested_per_trained)
+        return StandardError(math.sqrt(variance), len(differences) - 1)
+
+    def _error_over_rows(
+        self, metric: str, model: Outcome, rival: Outcome, differences: Summary
+    ) -> StandardError:
+        evidence = self.evidence
+        scored = [each is not None for each in differences.folds[: evidence.folds_per_repeat]]
+        sizes = [len(fold.rows) for fold in self.evaluation.folds[: len(scored)]]
+        kept = np.repeat(scored, sizes) & ~evidence.trained_on[evidence.rows]
+        kept &= ~(evidence.decision(model).rejected | evidence.decision(rival).rejected)
+        errors = []
+        for number, blocks in enumerate(self._partitions):
             ours, theirs = (
-                self._influences(metric, each.name, pairing.fold, pairing.shared.tobytes(), score)
-                for each, score in zip((model, rival), pairing.scores, strict=True)
+                self._scores_without_blocks(metric, each, number, kept.tobytes())
+                for each in (model, rival)
             )
-            by_row = ours - theirs + (pairing.difference - mean)
-            weights = self.evidence.truths[pairing.fold].row_weights[pairing.shared]
-            weights = weights / weights.sum() / len(pairings)
-            unit = units[pairing.fold][pairing.shared]
-            deviations += np.bincount(unit, by_row * weights, size)
-            shares += np.bincount(unit, weights, size)
-        if (present := np.count_nonzero(shares)) < 2:
-            return math.inf, 1
-        # A large unit pulls the mean towards itself, and counts for less than its number.
-        deviations /= np.sqrt(np.maximum(1 - shares, _ROUNDING))
-        error = float(np.einsum("ij,j->i", draws, deviations).std())
-        if mean and error < abs(mean) * 1e-6 and present < _UNANIMOUS_UNITS:
-            return math.inf, 1
-        return error, max(1, round(1 / np.square(shares).sum()) - 1)
+            weights = np.bincount(blocks[kept], evidence.truth.row_weights[kept])
+            error = standard_error(ours - theirs, weights[weights > 0])
+            units = len(ours)
+            if self.evaluation.scheme == "given":
+                units = min(units, sum(scored))
+            unanimous = error.size < abs(differences.mean) * 1e-6
+            errors.append(UNKNOWN if unanimous and units < _UNANIMOUS_UNITS else error)
+        widest = max(errors, key=lambda error: error.margin(0.025))
+        allowance = 1 + sum(scored) * self._tested_per_trained
+        if self.evaluation.tested.times is not None:
+            allowance += _NEIGHBOURS_IN_TIME
+        return widest.times(math.sqrt(allowance))
 
     @cached_property
-    def _resamples(self) -> tuple[list[Array], Array]:
-        """For each fold its rows' units; and (resamples, units): how often each is drawn."""
-        tested, folds = self.evaluation.tested, self.evaluation.folds
-        random = np.random.default_rng(abs(self.evaluation.seed))
-        rows = np.concatenate([fold.rows for fold in folds])
-        keys = next(
-            (each[rows] for each in (tested.groups, tested.times) if each is not None), rows
+    def _partitions(self) -> list[Array]:
+        return partitions(self.evaluation.tested, self.evidence.rows, self.evaluation.seed)
+
+    def _score_without_blocks(
+        self, metric: str, outcome: Outcome, partition: int, kept_bytes: bytes
+    ) -> Array:
+        """A score for each block that has kept rows, with NaN where it is undefined."""
+        kept, blocks = np.frombuffer(kept_bytes, dtype=bool), self._partitions[partition]
+        truth, decision = self.evidence.truth, self.evidence.decision(outcome)
+        masked = (
+            replace(decision, rejected=~kept | (blocks == block))
+            for block in np.unique(blocks[kept])
         )
-        distinct, units = np.unique(keys, return_inverse=True)
-        if tested.groups is None and tested.times is not None:
-            # Neighbours in time err together, so whole stretches are drawn.
-            size = min(_MOST_UNITS, math.isqrt(len(distinct) - 1) + 1)
-            units = units * size // len(distinct)
-        else:
-            size = min(_MOST_UNITS, len(distinct))
-            units = random.permutation(len(distinct))[units] % size
-        picks = random.integers(size, size=(_RESAMPLES, size))
-        picks += size * np.arange(_RESAMPLES)[:, None]
-        draws = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
-        ends = np.cumsum([len(fold.rows) for fold in folds])
-        return np.split(units, ends[:-1]), draws.astype(float)
+        return np.array([measure(metric, truth, each, outcome.gives) for each in masked], float)

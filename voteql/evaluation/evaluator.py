@@ -16,6 +16,7 @@ from voteql.engine.planner import Planner
 from voteql.engine.provenance import versions
 from voteql.engine.rows import Rows
 from voteql.engine.scheduler import Engine
+from voteql.evaluation.dominance import dominant_class, metric_for_rare_classes
 from voteql.evaluation.folds import Folds
 from voteql.evaluation.importance import shuffled
 from voteql.evaluation.record import Evaluation, Fold
@@ -51,8 +52,11 @@ class Evaluator:
         self.planner = Planner(self.graph, len(problem.schema.classes), fit_model)
         self.folds = Folds(problem, self.graph, engine, test)
         labelled = problem.table.y is not None
-        self.metrics = problem.plan.metrics if labelled else ()
         self.listings = roster(problem.plan, with_baseline=labelled)
+        self.dominant_class = None
+        if not problem.plan.settings.metrics:
+            self.dominant_class = dominant_class(problem.table, problem.schema.classes)
+        self.metrics = self._choose_metrics() if labelled else ()
         members = sum(listing.role == "member" for listing in self.listings)
         cells = sum(len(test) for _, test in self.folds.pairs) * len(problem.schema.classes)
         self._keeps_scores = members <= _FEW_MEMBERS or members * cells <= _KEPT_CELLS
@@ -70,6 +74,16 @@ class Evaluator:
             job for it, w in self._wanted.items() if it.role != "baseline" for job in w.scores
         ]
         self.fits = {job for job in needed(counted, lambda job: False) if job.kind == "fit"}
+
+    def _choose_metrics(self) -> tuple[str, ...]:
+        metrics, labels = self.problem.plan.metrics, self.folds.tested.y
+        if self.dominant_class is None or labels is None:
+            return metrics
+        first = metric_for_rare_classes(
+            [listing.node.gives for listing in self.listings],
+            [labels[test.in_table] for _, test in self.folds.pairs],
+        )
+        return tuple(dict.fromkeys((first, *metrics)))
 
     def _truth(self, key: str, rows: Rows) -> Job | None:
         table, schema = rows.source.table, self.problem.schema
@@ -150,5 +164,8 @@ class Evaluator:
             fits_run=ran,
             fits_cached=len(self.fits) - ran,
             versions=versions(),
+            guessed=problem.guessed,
+            dominant_class=self.dominant_class,
+            overlap=folds.overlap,
             notes=(*problem.notes, *folds.notes, *self.planner.notes, *noted),
         )

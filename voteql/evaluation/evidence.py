@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, reduce
 
 import numpy as np
 
 from voteql.core.decision import Decision
-from voteql.core.metrics import Truth
+from voteql.core.metrics import Truth, measure
 from voteql.core.votes import Array
 from voteql.evaluation.record import Evaluation, Outcome
 
@@ -37,6 +38,46 @@ class Evidence:
     def truths(self) -> list[Truth]:
         """For each fold."""
         return [self._truth_of(fold.rows) for fold in self.evaluation.folds]
+
+    @cached_property
+    def trained_on(self) -> Array:
+        """For each row of the tested table, whether it is a training row and so no evidence."""
+        overlap = self.evaluation.overlap
+        if overlap is None or overlap.by_chance:
+            return np.zeros(len(self.evaluation.tested), dtype=bool)
+        return overlap.rows
+
+    @property
+    def held_out(self) -> bool:
+        """Whether the scores are mostly of new rows with a known target, and so can be judged."""
+        return self.labelled and bool(self.trained_on.mean() <= 0.5)
+
+    @cached_property
+    def dummy(self) -> Outcome | None:
+        """The baseline to beat. Where folds train each other, it is as if fitted on all the rows.
+
+        Leaving a fold out tilts the rest away from it. Under leave-one-out with equal classes the
+        dummy is wrong on every row, and a coin would beat it.
+        """
+        listed = next(iter(self.with_role("baseline")), None)
+        if listed is None or not self.evaluation.folds_train_each_other:
+            return listed
+        truth, rows = self.truth, len(self.rows)
+        if self.classifies:
+            shares = np.bincount(truth.y, truth.weights, truth.n_classes) / truth.row_weights.sum()
+            scores = np.broadcast_to(shares, (rows, len(shares)))
+            constant = Decision.of(np.full(rows, shares.argmax()), scores)
+        else:
+            constant = Decision.of(np.full(rows, truth.mean(truth.y)))
+        decisions = tuple(constant.take(slice(len(each.y))) for each in self.truths)
+        metrics = {
+            metric: tuple(
+                measure(metric, *pair, listed.gives)
+                for pair in zip(self.truths, decisions, strict=True)
+            )
+            for metric in self.evaluation.metrics[:1]
+        }
+        return replace(listed, decisions=decisions, metrics=metrics)
 
     def _truth_of(self, rows: Array) -> Truth:
         tested = self.evaluation.tested

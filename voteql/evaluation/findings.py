@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from voteql.core.metrics import METRICS
 from voteql.evaluation import members, profiles, verdicts
-from voteql.evaluation.comparison import Comparer
+from voteql.evaluation.comparison import Comparer, Gain
+from voteql.evaluation.copies import NearCopies, near_copies
 from voteql.evaluation.diversity import Ambiguity, Diversity, ambiguity, diversity
 from voteql.evaluation.evidence import Evidence
 from voteql.evaluation.leaderboard import Standing, Summary, leaderboard, summarise
@@ -36,8 +38,18 @@ class Findings:
         return [model for model in self.models if model.outcome.role == "ensemble"]
 
     @cached_property
+    def baseline(self) -> verdicts.BaselineVerdict | None:
+        if not self.evidence.held_out:
+            return None
+        models = [each for each in self.evaluation.outcomes if each.role != "baseline"]
+        return verdicts.judge_baseline(self.comparer, models)
+
+    @property
     def beats_baseline(self) -> bool | None:
-        return verdicts.beats_baseline(self.comparer)
+        """None where that cannot be told."""
+        if self.baseline is None or self.baseline.result == "perhaps":
+            return None
+        return self.baseline.result == "beaten"
 
 
 class ModelFindings:
@@ -51,7 +63,7 @@ class ModelFindings:
 
     @cached_property
     def verdict(self) -> verdicts.Verdict | None:
-        return verdicts.judge(self.comparer, self.outcome) if self.evidence.labelled else None
+        return verdicts.judge(self.comparer, self.outcome) if self.evidence.held_out else None
 
     @cached_property
     def absences(self) -> list[members.Absence]:
@@ -60,6 +72,16 @@ class ModelFindings:
     @cached_property
     def diversity(self) -> Diversity | None:
         return diversity(self.evidence, self.members) if len(self.members) > 1 else None
+
+    @cached_property
+    def harmful_member(self) -> tuple[members.Absence, Gain] | None:
+        return members.harmful_member(self.comparer, self.outcome, self.absences)
+
+    @cached_property
+    def near_copies(self) -> NearCopies | None:
+        if self.verdict is None or self.diversity is None:
+            return None
+        return near_copies(self.evidence, self.diversity, METRICS[self.verdict.metric])
 
     @cached_property
     def ambiguity(self) -> Ambiguity | None:
@@ -77,7 +99,7 @@ class ModelFindings:
         return profiles.profile(self.evidence, self.outcome)
 
     @cached_property
-    def branches(self) -> list[profiles.Branch]:
+    def branches(self) -> list[profiles.BranchScores]:
         return profiles.branches(self.evidence, self.outcome)
 
     @cached_property

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
+from voteql.core.votes import Array
 from voteql.data.dataset import Dataset
 from voteql.data.splits import Split, outer_splits
 from voteql.engine.jobs import Graph
 from voteql.engine.rows import Rows
 from voteql.engine.scheduler import Engine
 from voteql.errors import counted, listing
+from voteql.evaluation.overlap import find_overlap
+from voteql.evaluation.record import Overlap, SchemeKind
 from voteql.plan.problem import Problem
 
 _REUSED_FOLDS = range(4, 11)
@@ -25,13 +27,16 @@ class Folds:
         table, whole = problem.table, problem.rows(graph, engine)
         self.tested = table if test is None else test
         self.all_tested = whole if test is None else problem.rows(graph, engine, test)
-        self.scheme: Any = "test"
+        self.scheme: SchemeKind = "test"
+        self.overlap: Overlap | None = None
         self.repeats = 1
         self.pairs: list[tuple[Rows, Rows]] = [(whole, self.all_tested)]
         self.notes = _rare_classes(problem)
         if test is not None:
             self.description = f"a test file of {counted(len(test), 'row')}"
             self.notes += test.notes
+            if table.y is not None and any(model.learns for model in problem.plan.ensembles):
+                self.overlap = find_overlap(table, test)
         elif table.y is None:
             self.description = "no evaluation, since there is no target"
         else:
@@ -59,16 +64,17 @@ class Folds:
             "given": f"{count} folds given by {problem.schema.folds}",
             "holdout": f"{'the latest' if timed else 'a holdout of'} {len(splits[0][1]):,} rows",
         }
-        stratified = classify and scheme.stratify and not timed and scheme.kind != "given"
-        self.description = ", ".join(
-            [words[self.scheme]]
-            + [f"repeated {self.repeats} times"] * (self.repeats > 1)
-            + ["stratified"] * stratified
-            + [f"grouped by {problem.schema.group}"] * (table.groups is not None)
-        )
+        parts = [words[self.scheme]]
+        if self.repeats > 1:
+            parts.append(f"repeated {self.repeats} times")
+        if classify and scheme.stratify and not timed and scheme.kind != "given":
+            parts.append("stratified")
+        if table.groups is not None:
+            parts.append(f"grouped by {problem.schema.group}")
+        self.description = ", ".join(parts)
 
 
-def _fold_of_each(splits: list[Split], rows: int) -> Any:
+def _fold_of_each(splits: list[Split], rows: int) -> Array:
     fold = np.empty(rows, dtype=np.int8)
     for number, (_, test) in enumerate(splits):
         fold[test] = number

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from voteql.core.aggregation import count_votes
 from voteql.core.metrics import measure
 from voteql.core.votes import Array, Votes
-from voteql.evaluation.evidence import Evidence
-from voteql.evaluation.leaderboard import summarise
+from voteql.evaluation.comparison import Comparer, Gain
+from voteql.evaluation.evidence import Evidence, coverage
+from voteql.evaluation.leaderboard import direction, summarise
 from voteql.evaluation.record import ByFold, Outcome
 
 Answer = str | float | None
 
+_HARMFUL_TAIL = 0.05
+_WORTH_HAVING = 0.005  # as a share of the ensemble's lead over the dummy
 _DISPUTED_ROWS = 10
 _CELLS_AT_ONCE = 1_000_000
 
@@ -62,6 +65,32 @@ def absences(evidence: Evidence, ensemble: Outcome) -> list[Absence]:
         change = summary.mean if summary else None
         found.append(Absence(name, metric, change, tuple(folds), 1 - unanswered / rows))
     return found
+
+
+def harmful_member(
+    comparer: Comparer, ensemble: Outcome, absences: Sequence[Absence]
+) -> tuple[Absence, Gain] | None:
+    """The member whose absence gains most, if that gain is both likely and worth having."""
+    # A score that was bought by rejecting more rows is no gain.
+    least_coverage = coverage(ensemble.decisions) - 1e-9
+    gains = {
+        place: direction(each.metric) * each.change
+        for place, each in enumerate(absences)
+        if each.change and each.coverage >= least_coverage
+    }
+    if not gains or max(gains.values()) < 0 or ensemble.leave_one_out is None:
+        return None
+    place = max(gains, key=gains.__getitem__)
+    metric, dummy = absences[place].metric, comparer.evidence.dummy
+    folds = range(len(ensemble.decisions))
+    decisions = tuple(ensemble.leave_one_out(fold)[place] for fold in folds)
+    gain = comparer.gain(metric, replace(ensemble, decisions=decisions, metrics={}), ensemble)
+    if gain is None or gain.at_least(_HARMFUL_TAIL) <= 0:
+        return None
+    lead = comparer.gain(metric, ensemble, dummy) if dummy else None
+    if lead and gain.mean < _WORTH_HAVING * lead.mean:
+        return None
+    return absences[place], gain
 
 
 def disputed_rows(evidence: Evidence, ensemble: Outcome, answers: Array) -> list[DisputedRow]:

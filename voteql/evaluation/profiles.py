@@ -58,7 +58,7 @@ class Profile:
 
 
 @dataclass(frozen=True)
-class Branch:
+class BranchScores:
     condition: str
     rows: int
     metrics: Mapping[str, float | None]
@@ -87,7 +87,7 @@ def profile(evidence: Evidence, outcome: Outcome) -> Profile:
     )
 
 
-def branches(evidence: Evidence, outcome: Outcome) -> list[Branch]:
+def branches(evidence: Evidence, outcome: Outcome) -> list[BranchScores]:
     if outcome.branch_taken is None:
         return []
     decision, taken = evidence.decision(outcome), outcome.branch_taken[evidence.rows]
@@ -98,7 +98,7 @@ def branches(evidence: Evidence, outcome: Outcome) -> list[Branch]:
             name: measure(name, evidence.truth.take(rows), decision.take(rows), outcome.gives)
             for name in evidence.evaluation.metrics
         }
-        found.append(Branch(condition, len(rows), metrics))
+        found.append(BranchScores(condition, len(rows), metrics))
     return found
 
 

@@ -12,6 +12,7 @@ from voteql.data.dataset import Dataset
 from voteql.data.schema import Schema
 
 Role = Literal["ensemble", "member", "baseline"]
+SchemeKind = Literal["kfold", "holdout", "given", "time", "test"]
 ByFold = tuple[float | None, ...]
 
 
@@ -22,6 +23,14 @@ class Fold:
 
 
 @dataclass(frozen=True)
+class Overlap:
+    """The rows of a test table that equal a training row, target and all."""
+
+    rows: Array  # a flag for each row of `Evaluation.tested`
+    by_chance: bool  # no more than the training rows' own repeats would lead one to expect
+
+
+@dataclass(frozen=True, eq=False)
 class Outcome:
     """One row of the leaderboard. Tuples of decisions and figures have an entry for each fold."""
 
@@ -57,7 +66,7 @@ class Evaluation:
     schema: Schema
     rows: int  # kept in the training table
     tested: Dataset  # the training table, or the test file
-    scheme: Literal["kfold", "holdout", "given", "time", "test"]
+    scheme: SchemeKind
     description: str  # such as "5-fold cross-validation, stratified"
     repeats: int  # the folds of one repeat are adjacent
     folds: tuple[Fold, ...]
@@ -67,4 +76,11 @@ class Evaluation:
     fits_run: int
     fits_cached: int
     versions: Mapping[str, str]
+    guessed: tuple[str, ...] = ()  # which of "target" and "task" the user left open
+    dominant_class: tuple[str, float] | None = None  # and its share, if it chose the first metric
+    overlap: Overlap | None = None
     notes: tuple[str, ...] = ()
+
+    @property
+    def folds_train_each_other(self) -> bool:
+        return self.scheme in ("kfold", "given") and self.tested.times is None

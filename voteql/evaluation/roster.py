@@ -36,8 +36,11 @@ def roster(plan: Plan, with_baseline: bool) -> list[Listing]:
     members = [member for node in plan.ensembles for member in members_of(node)]
     namesakes = Counter(node.text for node in (*plan.ensembles, *members))
     wanted: list[tuple[Node, str, Role]] = [(n, n.text, "ensemble") for n in plan.ensembles]
-    wanted += [(n, n.piped * (namesakes[n.text] > 1) + n.text, "member") for n in members]
-    wanted += [(plan.baseline, plan.baseline.text, "baseline")] * with_baseline
+    for member in members:
+        steps = member.piped if namesakes[member.text] > 1 else ""
+        wanted.append((member, steps + member.text, "member"))
+    if with_baseline:
+        wanted.append((plan.baseline, plan.baseline.text, "baseline"))
     listings: dict[str, Listing] = {}
     for node, name, role in wanted:
         numbered = (f"{name} ({copy})" for copy in itertools.count(2))

@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from voteql.core.metrics import ALWAYS_GIVEN
 from voteql.evaluation.comparison import Comparer, Gain, Method
 from voteql.evaluation.leaderboard import direction
 from voteql.evaluation.record import Outcome
 
 _TAIL = 0.025  # on each side of a 95% interval
+_LUCKY_LEAD = 0.035  # that any model beats the dummy; under 5%, as t is only near the true tail
+# A model of noise answers by the tilt that leaving a fold out gives the rest. Its folds then err
+# together, and its score varies about twice as much as the corrected t-test allows for.
+_ON_NOISE = 2
+_FEW_FOLDS = 10
 
 
 @dataclass(frozen=True)
@@ -26,21 +32,42 @@ class Verdict:
     not_compared: tuple[str, ...]  # members that lack the metric on those rows
 
 
+@dataclass(frozen=True)
+class BaselineVerdict:
+    """`perhaps` is a lead that would be clear for one model, but not for one of so many."""
+
+    result: Literal["beaten", "perhaps", "unbeaten"]
+    model: str  # the first with that result
+    metric: str
+
+
 def judge(comparer: Comparer, ensemble: Outcome) -> Verdict | None:
     """None when it has no members, or answered no row."""
     members = comparer.evidence.members(ensemble)
-    for metric in _metrics_to_try(comparer):
-        if gains := _gains(comparer, metric, ensemble, members):
-            return _verdict(metric, gains, members)
-    return None
+    metric, gains = _first_gains(comparer, ensemble, members)
+    if not gains:
+        return None
+    if _answer_by_tilt(comparer, [ensemble, *members]):
+        gains = [replace(gain, error=gain.error.times(_ON_NOISE)) for gain in gains]
+    return _verdict(metric, gains, members)
+
+
+def _answer_by_tilt(comparer: Comparer, models: Sequence[Outcome]) -> bool:
+    """Whether they have learnt nothing, on folds too small or lumpy to mirror the table."""
+    evaluation = comparer.evaluation
+    small = comparer.evidence.folds_per_repeat > _FEW_FOLDS
+    if not evaluation.folds_train_each_other or not (small or evaluation.tested.groups is not None):
+        return False
+    baseline = judge_baseline(comparer, models)
+    return baseline is not None and baseline.result != "beaten"
 
 
 def _verdict(metric: str, gains: Sequence[Gain], members: Sequence[Outcome]) -> Verdict:
     # The gain over the truly best member is the least of the true gains, whichever looks best here.
     # One sound lower bound, that member's, is enough to keep the least of them below it. But any
     # member may be lucky, so the upper bounds must all hold at once, and share their tail.
-    low = min(gain.mean - gain.margin(_TAIL) for gain in gains)
-    high = min(gain.mean + gain.margin(_TAIL / len(gains)) for gain in gains)
+    low = min(gain.at_least(_TAIL) for gain in gains)
+    high = min(gain.at_most(_TAIL / len(gains)) for gain in gains)
     closest = min(gains, key=lambda gain: gain.mean)
     sign = direction(metric)
     start, end = sorted((sign * low + 0.0, sign * high + 0.0))
@@ -57,26 +84,34 @@ def _verdict(metric: str, gains: Sequence[Gain], members: Sequence[Outcome]) -> 
     )
 
 
-def beats_baseline(comparer: Comparer) -> bool | None:
-    """Whether any model is clearly better than the dummy. None if none can be compared."""
-    evidence, beaten = comparer.evidence, None
-    for baseline in evidence.with_role("baseline"):
-        for models in map(evidence.with_role, ("ensemble", "member")):
-            for model in models:
-                tried = (comparer.gain(name, model, baseline) for name in _metrics_to_try(comparer))
-                if gain := next(filter(None, tried), None):
-                    beaten = gain.mean > gain.margin(_TAIL / len(models))
-                    if beaten:
-                        return True
-    return beaten
+def judge_baseline(comparer: Comparer, models: Sequence[Outcome]) -> BaselineVerdict | None:
+    """None if no model can be compared with the dummy."""
+    dummy = comparer.evidence.dummy
+    if dummy is None:
+        return None
+    # Any model may be lucky, so they share the risk. Yet one more model in the spec must not turn
+    # another's lead into the claim that nothing has one: hence the result in between.
+    shared_tail = min(_TAIL, _LUCKY_LEAD / len(models))
+    found = None
+    for model in models:
+        metric, gains = _first_gains(comparer, model, [dummy])
+        if not gains:
+            continue
+        (gain,) = gains
+        if gain.at_least(shared_tail) > 0:
+            return BaselineVerdict("beaten", model.name, metric)
+        if gain.at_least(_TAIL) > 0 and (found is None or found.result == "unbeaten"):
+            found = BaselineVerdict("perhaps", model.name, metric)
+        found = found or BaselineVerdict("unbeaten", model.name, metric)
+    return found
 
 
-def _metrics_to_try(comparer: Comparer) -> list[str]:
-    always_given = "accuracy" if comparer.evidence.classifies else "rmse"
-    return list(dict.fromkeys((*comparer.evaluation.metrics, always_given)))
-
-
-def _gains(
-    comparer: Comparer, metric: str, model: Outcome, rivals: Sequence[Outcome]
-) -> list[Gain]:
-    return [gain for rival in rivals if (gain := comparer.gain(metric, model, rival))]
+def _first_gains(
+    comparer: Comparer, model: Outcome, rivals: Sequence[Outcome]
+) -> tuple[str, list[Gain]]:
+    """By the first metric on which the model and some rival can be compared."""
+    evaluation = comparer.evaluation
+    for metric in dict.fromkeys((*evaluation.metrics, ALWAYS_GIVEN[evaluation.schema.task])):
+        if gains := [gain for rival in rivals if (gain := comparer.gain(metric, model, rival))]:
+            break
+    return metric, gains

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from voteql.data.dataset import Dataset
 from voteql.data.frame import Frame
-from voteql.data.schema import Schema
+from voteql.data.schema import Schema, find_name
 from voteql.digests import digest
 from voteql.engine.jobs import Graph
 from voteql.engine.provenance import Provenance
@@ -26,6 +26,24 @@ class Problem:
     @property
     def notes(self) -> tuple[str, ...]:
         return self.table.notes + self.plan.notes
+
+    @property
+    def guessed(self) -> tuple[str, ...]:
+        """Which of the target and the task the user left open."""
+        roles, target = self.plan.settings.roles, self.schema.target
+        if target is None:
+            return ()
+        guessed = [] if roles.target else ["target"]
+        typed = find_name(target, (each.text for each in (*roles.categorical, *roles.numeric)))
+        if not roles.task and not typed and self._has_whole_targets():
+            guessed.append("task")
+        return tuple(guessed)
+
+    def _has_whole_targets(self) -> bool:
+        """Whole numbers may be classes or amounts; words and fractions leave no choice."""
+        if self.schema.classes:
+            return all(label.lstrip("+-").isdecimal() for label in self.schema.classes)
+        return self.table.y is not None and not (self.table.y % 1).any()
 
     def graph(self, engine: Engine) -> Graph:
         return Graph(Provenance()) if engine.cache else Graph()

@@ -1,23 +1,19 @@
-"""What to try next, read from the members' scores and diversity."""
+"""What to try next. Each line is true of the metric that ranks, and names a change to make."""
 
 from collections.abc import Callable
 
-import numpy as np
-
+from voteql.core.metrics import METRICS
 from voteql.evaluation.findings import Findings, ModelFindings
-from voteql.evaluation.leaderboard import direction, summarise
+from voteql.evaluation.leaderboard import direction
 from voteql.report.numbers import Numbers, percent
 
 _MOST_LINES = 3
-_COPIED_ERRORS = 0.9
-_COPIED_RESIDUALS = 0.98  # residuals share the target's noise, so they always correlate more
-_SHARED_MISTAKES = 0.5
-_LITTLE_AMBIGUITY = 0.05
+_FEW_MEMBERS = 8  # among more, one copy changes little
 
 
 def advice(findings: Findings, numbers: Numbers) -> list[str]:
     """Tuning members is pointless while none of them has learnt anything."""
-    if findings.beats_baseline is False:
+    if not findings.evidence.held_out or findings.beats_baseline is False:
         return []
     lines = []
     for rule in _RULES:
@@ -30,27 +26,28 @@ def advice(findings: Findings, numbers: Numbers) -> list[str]:
 
 
 def _harmful_member(model: ModelFindings, called: str, numbers: Numbers) -> str | None:
-    # A score that was bought by rejecting more rows is no gain.
-    fair = [each for each in model.absences if each.coverage >= model.standing.coverage - 1e-9]
-    for absence in sorted(fair, key=lambda each: -direction(each.metric) * (each.change or 0)):
-        summary = summarise(absence.folds)
-        if summary is None:
-            continue
-        sign, folds = direction(absence.metric), len(summary.known)
-        # Among many members one always looks harmful: ask for two standard errors.
-        if sign * summary.mean > max(2 * summary.std / max(1, folds - 1) ** 0.5, 1e-9):
-            improved = sum(sign * change > 0 for change in summary.known)
-            where = f"better in {improved} of {folds} folds" if folds > 1 else "on this one split"
-            return (
-                f"Try {called} without `{absence.member}`: {absence.metric} "
-                f"{numbers.change(absence.metric, summary.mean)}, {where}."
-            )
-    return None
+    # Without one of two members there is no ensemble, and the verdict has compared them already.
+    if len(model.members) < 3 or model.harmful_member is None:
+        return None
+    absence, gain = model.harmful_member
+    sign = direction(absence.metric)
+    text = f"{absence.metric} {numbers.change(absence.metric, sign * gain.mean)}"
+    if len(changes := [change for change in absence.folds if change is not None]) > 1:
+        text += f", better in {sum(sign * each > 0 for each in changes)} of {len(changes)} folds"
+    return f"Try {called} without `{absence.member}`: {text}."
 
 
-def _outvoted_member(model: ModelFindings, called: str, numbers: Numbers) -> str | None:
+def _lost_to_member(model: ModelFindings, called: str, numbers: Numbers) -> str | None:
     verdict = model.verdict
-    if verdict is None or verdict.result != "worse" or model.outcome.leave_one_out is None:
+    if verdict is None or verdict.result != "worse":
+        return None
+    has_probabilities = all(member.gives == "probabilities" for member in model.members)
+    if METRICS[verdict.metric].reads_scores and model.outcome.gives == "shares":
+        cure = "combine the members' probabilities with `soft`"
+        if not has_probabilities:
+            cure = f"use `{verdict.best_member}` alone"
+        return f"Counting votes in {called} loses the detail that {verdict.metric} reads: {cure}."
+    if model.outcome.leave_one_out is None:
         return None
     return (
         f"Weaker members drown out `{verdict.best_member}` in {called}: use it alone, "
@@ -59,54 +56,26 @@ def _outvoted_member(model: ModelFindings, called: str, numbers: Numbers) -> str
 
 
 def _near_copies(model: ModelFindings, called: str, numbers: Numbers) -> str | None:
-    found = model.diversity
-    if found is None or model.outcome.branches or model.outcome.learned_weights:
+    if model.verdict is None or model.verdict.result == "better":
         return None
-    if found.error_correlation is not None:
-        likeness, enough = found.error_correlation, _COPIED_ERRORS
-    elif found.residual_correlation is not None:
-        likeness, enough = found.residual_correlation, _COPIED_RESIDUALS
+    if model.outcome.branches or model.outcome.learned_weights or len(model.members) > _FEW_MEMBERS:
+        return None
+    copies = model.near_copies
+    if copies is None:
+        return None
+    if copies.compared == "labels":
+        why = f"they disagree on {percent(copies.figure)} of rows"
     else:
-        return None
-    likeness = np.triu(np.nan_to_num(likeness), 1)
-    first, second = np.unravel_index(likeness.argmax(), likeness.shape)
-    if likeness[first, second] < enough:
-        return None
-    if found.disagreement is None:
-        why = f"their residuals correlate at {likeness[first, second]:.3f}"
-    else:
-        why = f"they disagree on {percent(found.disagreement[first, second])} of rows"
+        why = f"their {copies.compared} correlate at {copies.figure:.3f}"
     return (
-        f"`{found.members[first]}` and `{found.members[second]}` are near copies ({why}): "
+        f"`{copies.first}` and `{copies.second}` are near copies ({why}): "
         "swap one for another kind of learner."
-    )
-
-
-def _little_to_combine(model: ModelFindings, called: str, numbers: Numbers) -> str | None:
-    if model.verdict is None or model.verdict.result == "better" or model.outcome.branches:
-        return None
-    if (parts := model.ambiguity) and 0 <= parts.ambiguity < _LITTLE_AMBIGUITY * parts.member_error:
-        return (
-            f"Averaging in {called} removes only {percent(parts.ambiguity / parts.member_error)} "
-            "of the members' squared error: it needs members that differ more."
-        )
-    found = model.diversity
-    if found is None or found.some_member_right is None or found.double_fault is None:
-        return None
-    hopeless = 1 - found.some_member_right
-    least_error = np.nan_to_num(found.double_fault.diagonal(), nan=1).min()
-    if hopeless <= _SHARED_MISTAKES * least_error or not least_error:
-        return None
-    return (
-        f"On {percent(hopeless)} of rows every member of {called} is wrong, so no vote can help: "
-        "add better features or another kind of learner."
     )
 
 
 # The most useful first. Each speaks once, about the first ensemble that it applies to.
 _RULES: tuple[Callable[[ModelFindings, str, Numbers], str | None], ...] = (
     _harmful_member,
-    _outvoted_member,
+    _lost_to_member,
     _near_copies,
-    _little_to_combine,
 )

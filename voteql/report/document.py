@@ -18,6 +18,7 @@ def document(findings: Findings) -> dict[str, Any]:
     whole = {
         "task": schema.task,
         "target": schema.target,
+        "guessed": evaluation.guessed,
         "rows": evaluation.rows,
         "classes": schema.classes,
         "positive": None if schema.positive is None else schema.classes[schema.positive],
@@ -29,6 +30,7 @@ def document(findings: Findings) -> dict[str, Any]:
             "folds": len(evaluation.folds),
             "repeats": evaluation.repeats,
             "tested_rows": len(findings.evidence.rows),
+            "overlapping_rows": evaluation.overlap.rows.sum() if evaluation.overlap else 0,
             "metrics": evaluation.metrics,
         },
         "fits": {"run": evaluation.fits_run, "cached": evaluation.fits_cached},

@@ -42,7 +42,8 @@ def explanation(problem: Problem, engine: Engine) -> str:
         f"Fits: {len(evaluator.fits):,}, against {unshared:,} without sharing; "
         f"{len(evaluator.fits) - to_run:,} cached, {to_run:,} to run",
     ]
-    return "\n".join([heading(schema, problem.source, len(problem.table)), *map(printable, lines)])
+    top = heading(schema, problem.source, len(problem.table), problem.guessed)
+    return "\n".join([top, *map(printable, lines)])
 
 
 class _Tree:

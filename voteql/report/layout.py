@@ -4,16 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rich.cells import cell_len, chop_cells
-
-from voteql.escapes import printable
+from voteql.escapes import display_width, printable
 
 _GAP = "  "
 _NARROWEST_NAMES = 18
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     lead: str  # a rank or a mark, which stays beside the name
     name: str
     cells: Sequence[str]
@@ -23,12 +21,17 @@ def wrap(text: str, width: int) -> list[str]:
     """Break at spaces; a word that is too long breaks after a comma, or else anywhere."""
     lines = [""]
     for word in re.findall(r" *[^ ]+", printable(text)):
-        parts = re.findall(r"[^,]*,|[^,]+", word) if cell_len(word) > width else [word]
+        parts = re.findall(r"[^,]*,|[^,]+", word) if display_width(word) > width else [word]
         for part in parts:
-            if cell_len(lines[-1] + part) <= width:
+            if display_width(lines[-1] + part) <= width:
                 lines[-1] += part
-            else:
-                lines[len(lines) - (not lines[-1]) :] = chop_cells(part.lstrip(" "), width)
+                continue
+            if lines[-1]:
+                lines.append("")
+            for character in part.lstrip(" "):
+                if display_width(lines[-1] + character) > width:
+                    lines.append("")
+                lines[-1] += character
     return lines
 
 
@@ -39,31 +42,51 @@ def paragraph(lead: str, text: str, width: int, indent: int | None = None) -> li
     return [lead + first, *(" " * indent + line for line in rest)]
 
 
-def table(header: Row, rows: Sequence[Row | str], width: int) -> list[str]:
-    """A text among the rows is a caption. Columns that do not fit continue in a block below."""
-    entries = [header, *(row for row in rows if isinstance(row, Row))]
+def fits(header: TableRow, rows: Sequence[TableRow | str], width: int) -> bool:
+    """Whether `table` would need only one block."""
+    return len(_blocks([header, *(row for row in rows if isinstance(row, TableRow))], width)) == 1
+
+
+def table(header: TableRow, rows: Sequence[TableRow | str], width: int) -> list[str]:
+    """A text among the rows is a caption.
+
+    Columns that do not fit continue in a block below, for the rows that have something in them.
+    """
+    entries = [header, *(row for row in rows if isinstance(row, TableRow))]
     lead = max(len(row.lead) for row in entries)
-    names = [cell_len(printable(row.name)) for row in entries]
-    sizes = [max(map(len, cells)) for cells in zip(*(row.cells for row in entries), strict=True)]
+    names = [display_width(printable(row.name)) for row in entries]
+    sizes = _sizes(entries)
     lines: list[str] = []
-    for columns in _blocks(sizes, width - lead - min(max(names), _NARROWEST_NAMES)):
+    for block, columns in enumerate(_blocks(entries, width)):
         room = width - lead - sum(sizes[column] + len(_GAP) for column in columns)
         name_width = max(size for size in names if size <= max(room, names[0]))
-        lines += [""] if lines else []
+        if block:
+            lines.append("")
         for row in (header, *rows):
             if isinstance(row, str):
-                lines += ["", *wrap(row, width)]
+                if not block:
+                    lines += ["", *wrap(row, width)]
+                continue
+            if block and not any(row.cells[column] for column in columns):
                 continue
             cells = "".join(_GAP + row.cells[column].rjust(sizes[column]) for column in columns)
             *above, last = paragraph(row.lead.rjust(lead), row.name, width)
-            spare = lead + name_width - cell_len(last)
+            spare = lead + name_width - display_width(last)
             if spare < 0:
                 above, last, spare = [*above, last], "", lead + name_width
             lines += [*above, (last + " " * spare + cells).rstrip()]
     return lines
 
 
-def _blocks(sizes: Sequence[int], room: int) -> list[list[int]]:
+def _sizes(rows: Sequence[TableRow]) -> list[int]:
+    return [max(map(len, cells)) for cells in zip(*(row.cells for row in rows), strict=True)]
+
+
+def _blocks(rows: Sequence[TableRow], width: int) -> list[list[int]]:
+    """The columns, in as few blocks as leave room for the names."""
+    names = max(display_width(printable(row.name)) for row in rows)
+    room = width - max(len(row.lead) for row in rows) - min(names, _NARROWEST_NAMES)
+    sizes = _sizes(rows)
     blocks: list[list[int]] = [[]]
     for column in range(len(sizes)):
         if blocks[-1] and sum(sizes[each] + len(_GAP) for each in (*blocks[-1], column)) > room:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 
+from voteql.core.metrics import METRICS, Metric
 from voteql.evaluation.findings import Findings
 
 
@@ -15,7 +16,7 @@ class Numbers:
                 summary.mean for each in findings.leaderboard if (summary := each.metrics[metric])
             )
             for metric in findings.evaluation.metrics
-            if metric in ("rmse", "mae")
+            if _in_target_units(METRICS[metric])
         }
 
     def score(self, metric: str, value: float | None) -> str:
@@ -41,6 +42,11 @@ def percent(share: float) -> str:
 def amount(value: float) -> str:
     """A value in the target's units."""
     return _fixed(value, _decimals([value]), "")
+
+
+def _in_target_units(metric: Metric) -> bool:
+    """An error of values may be of any size. Other figures are near 1."""
+    return metric.needs == "values" and not metric.higher_is_better
 
 
 def _decimals(values: Iterable[float]) -> int:

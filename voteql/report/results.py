@@ -89,6 +89,7 @@ class Results:
 
     def __str__(self) -> str:
         run = self.evaluation
-        return f"{heading(run.schema, run.source, run.rows)}\n{results_text(self.findings)}"
+        top = heading(run.schema, run.source, run.rows, run.guessed)
+        return f"{top}\n{results_text(self.findings)}"
 
     __repr__ = __str__

@@ -1,5 +1,7 @@
 """The sentences that the terminal, the JSON and the report share."""
 
+from collections.abc import Sequence
+
 from voteql.core.metrics import METRICS
 from voteql.data.schema import Schema
 from voteql.errors import counted, listing
@@ -27,10 +29,41 @@ def left_out(schema: Schema) -> dict[str | None, list[str]]:
     return names
 
 
-def scheme(evaluation: Evaluation) -> str:
+def guesses(schema: Schema, guessed: Sequence[str]) -> str | None:
+    other = "regression" if schema.task == "classification" else "classification"
+    texts = {
+        "target": "the target (name it with `target COLUMN`)",
+        "task": f"the task (change it with `task {other}`)",
+    }
+    return " and ".join(texts[each] for each in guessed) or None
+
+
+def scheme(findings: Findings) -> str:
+    evaluation, tested = findings.evaluation, len(findings.evidence.rows)
     if not evaluation.metrics:
         return "nothing is scored, as there is no target"
-    return f"{evaluation.description}, seed {evaluation.seed}"
+    text = f"{evaluation.description}, seed {evaluation.seed}"
+    if evaluation.scheme != "test" and tested < evaluation.rows:
+        text += f"; only {tested:,} of {evaluation.rows:,} rows are tested"
+    return text
+
+
+def overlap(evaluation: Evaluation) -> str | None:
+    if evaluation.overlap is None:
+        return None
+    rows = evaluation.overlap.rows
+    text = f"{rows.sum():,} of {counted(len(rows), 'test row')} also in the training table"
+    if evaluation.overlap.by_chance:
+        return f"{text}, about as many as its own repeated rows would suggest"
+    return f"{text}, which flatters the scores"
+
+
+def ranking(evaluation: Evaluation) -> str | None:
+    """None unless the table chose the first metric."""
+    if evaluation.dominant_class is None:
+        return None
+    label, share = evaluation.dominant_class
+    return f"{evaluation.metrics[0]}, since one class, {label}, is {percent(share)} of the table"
 
 
 def positive_class(evaluation: Evaluation) -> str | None:
@@ -53,6 +86,8 @@ def verdict(model: ModelFindings, numbers: Numbers) -> str | None:
     if found.coverage < 1:
         who = "it" if found.coverage == model.standing.coverage else "both"
         where = f", on the {percent(found.coverage)} of rows that {who} answered"
+    if model.evidence.trained_on.any():
+        where += ", leaving out the training rows"
     interval = "too few rows for an interval"
     if found.interval:
         ends = (numbers.change(found.metric, end) for end in found.interval)
@@ -67,10 +102,19 @@ def verdict(model: ModelFindings, numbers: Numbers) -> str | None:
     return text
 
 
-def baseline(findings: Findings) -> str | None:
-    if findings.beats_baseline is False:
-        return "Nothing clearly beats the dummy baseline, which ignores the features."
-    return None
+def caution(findings: Findings) -> str | None:
+    """What to know before trusting any of the models."""
+    if findings.evidence.labelled and not findings.evidence.held_out:
+        return "No verdict, as most test rows are training rows: test on rows that are new."
+    found = findings.baseline
+    if found is None or found.result == "beaten":
+        return None
+    if found.result == "perhaps":
+        return (
+            f"`{found.model}` leads the dummy baseline by {found.metric}, but narrowly: "
+            "among this many models, that could be luck."
+        )
+    return f"Nothing clearly beats the dummy baseline by {found.metric}."
 
 
 def details(model: ModelFindings, numbers: Numbers) -> list[tuple[str, str]]:

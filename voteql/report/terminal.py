@@ -1,7 +1,7 @@
 """A run as plain text, the same on a terminal and in a file."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO, TYPE_CHECKING
 
 from voteql.data.schema import Schema
@@ -10,7 +10,7 @@ from voteql.evaluation.findings import Findings, ModelFindings
 from voteql.evaluation.leaderboard import Standing
 from voteql.report import sentences
 from voteql.report.advice import advice
-from voteql.report.layout import Row, paragraph, table, wrap
+from voteql.report.layout import TableRow, fits, paragraph, table, wrap
 from voteql.report.numbers import Numbers, percent
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _MOST_CLASSES = 8
 _MOST_COLUMNS = 15
 
 
-def heading(schema: Schema, source: str, rows: int) -> str:
+def heading(schema: Schema, source: str, rows: int, guessed: Sequence[str] = ()) -> str:
     """The target, the task, and each column left out with the reason."""
     task = sentences.task(schema)
     if 0 < len(schema.classes) <= _MOST_CLASSES:
@@ -33,6 +33,7 @@ def heading(schema: Schema, source: str, rows: int) -> str:
         used.append(counted(len(schema.voters), "voter"))
     lines = [
         *_fact("Target", f"{'none' if schema.target is None else schema.target} ({task})"),
+        *_fact("Guessed", sentences.guesses(schema, guessed)),
         *_fact("Data", ", ".join([source, *used])),
     ]
     for place, (reason, names) in enumerate(sentences.left_out(schema).items()):
@@ -47,15 +48,18 @@ def print_results(results: "Results", file: IO[str]) -> None:
 
 def results_text(findings: Findings) -> str:
     evaluation, numbers, width = findings.evaluation, Numbers(findings), _width()
-    facts = _fact("Evaluation", sentences.scheme(evaluation))
-    if positive := sentences.positive_class(evaluation):
-        facts += _fact("Positive", positive)
+    facts = [
+        *_fact("Evaluation", sentences.scheme(findings)),
+        *_fact("Overlap", sentences.overlap(evaluation)),
+        *_fact("Ranked by", sentences.ranking(evaluation)),
+        *_fact("Positive", sentences.positive_class(evaluation)),
+    ]
     verdicts = [sentences.verdict(model, numbers) for model in findings.ensembles]
     sections = [
         facts,
         _leaderboard(findings, numbers, width),
         *(list(_details(model, numbers, width)) for model in findings.models),
-        _listed("Verdict", [*verdicts, sentences.baseline(findings)], width),
+        _listed("Verdict", [*verdicts, sentences.caution(findings)], width),
         _listed("Advice", [*advice(findings, numbers)], width),
         *(_importance(model, numbers, width) for model in findings.models),
         [f"Fits: {evaluation.fits_run:,} run, {evaluation.fits_cached:,} cached"],
@@ -67,7 +71,9 @@ def _width() -> int:
     return max(_NARROWEST, shutil.get_terminal_size().columns)
 
 
-def _fact(topic: str, text: str) -> list[str]:
+def _fact(topic: str, text: str | None) -> list[str]:
+    if text is None:
+        return []
     return paragraph(f"{topic}:".ljust(12) if topic else " " * 12, text, _width())
 
 
@@ -85,31 +91,43 @@ def _listed(title: str, texts: list[str | None], width: int) -> list[str]:
 
 
 def _leaderboard(findings: Findings, numbers: Numbers, width: int) -> list[str]:
-    standings, evaluation = findings.leaderboard, findings.evaluation
-    spread = len(evaluation.folds) > 1
-    columns = {metric: _scores(standings, metric, numbers, spread) for metric in evaluation.metrics}
+    evaluation = findings.evaluation
+    most = len(evaluation.metrics) if len(evaluation.folds) > 1 else 0
+    # Rather than repeat the table for one more column, drop spreads: all but the first, if need be.
+    for spreads in range(most, min(1, most) - 1, -1):
+        header, rows = _leaderboard_rows(findings, numbers, spreads)
+        if fits(header, rows, width):
+            break
+    legend = ["* marks the spec's ensembles"]
+    if most:
+        legend.append("± is the standard deviation over folds")
+    if any(each.tied_rows for each in findings.leaderboard):
+        legend.append("tied counts the rows whose vote was tied")
+    return [*table(header, rows, width), "", *wrap("; ".join(legend), width)]
+
+
+def _leaderboard_rows(
+    findings: Findings, numbers: Numbers, spreads: int
+) -> tuple[TableRow, list[TableRow | str]]:
+    """The first `spreads` metrics show their standard deviations."""
+    standings, metrics = findings.leaderboard, findings.evaluation.metrics
+    columns = {
+        metric: _scores(standings, metric, numbers, place < spreads)
+        for place, metric in enumerate(metrics)
+    }
     if any(each.rejects for each in standings) or not columns:
         columns["coverage"] = [percent(each.coverage) for each in standings]
     if any(each.tied_rows for each in standings):
         columns["tied"] = [f"{each.tied_rows:,}" if each.tied_rows else "" for each in standings]
-    rows: list[Row | str] = []
+    rows: list[TableRow | str] = []
     for place, each in enumerate(standings):
-        if each.rejects and evaluation.metrics and not (place and standings[place - 1].rejects):
+        if each.rejects and metrics and not (place and standings[place - 1].rejects):
             rows.append(sentences.UNRANKED)
         role = each.outcome.role
         lead = f"{each.rank or ''} {'*' if role == 'ensemble' else ' '} "
         name = each.outcome.name + (" (baseline)" if role == "baseline" else "")
-        rows.append(Row(lead, name, [cells[place] for cells in columns.values()]))
-    legend = ["* marks the spec's ensembles"]
-    if spread and evaluation.metrics:
-        legend.append("± is the standard deviation over folds")
-    if "tied" in columns:
-        legend.append("tied counts the rows whose vote was tied")
-    return [
-        *table(Row("", "model", list(columns)), rows, width),
-        "",
-        *wrap("; ".join(legend), width),
-    ]
+        rows.append(TableRow(lead, name, [cells[place] for cells in columns.values()]))
+    return TableRow("", "model", list(columns)), rows
 
 
 def _scores(standings: list[Standing], metric: str, numbers: Numbers, spread: bool) -> list[str]:
@@ -133,14 +151,14 @@ def _details(model: ModelFindings, numbers: Numbers, width: int) -> Iterator[str
     if model.branches:
         metrics = model.evidence.evaluation.metrics[:1]
         rows = [
-            Row(
+            TableRow(
                 "  ",
                 branch.condition,
                 [f"{branch.rows:,}", *(numbers.score(m, branch.metrics[m]) for m in metrics)],
             )
             for branch in model.branches
         ]
-        yield from table(Row("", "branch", ["rows", *metrics]), rows, width)
+        yield from table(TableRow("", "branch", ["rows", *metrics]), rows, width)
 
 
 def _importance(model: ModelFindings, numbers: Numbers, width: int) -> list[str]:
@@ -148,11 +166,11 @@ def _importance(model: ModelFindings, numbers: Numbers, width: int) -> list[str]
         return []
     metric = model.evidence.evaluation.metrics[0]
     rows = [
-        Row("  ", column, [numbers.score(metric, each.mean), numbers.score(metric, each.std)])
+        TableRow("  ", column, [numbers.score(metric, each.mean), numbers.score(metric, each.std)])
         for column, each in model.importance.items()
     ]
     lines = wrap(f"Importance in {model.name}: {metric} lost by shuffling a column", width)
-    lines += table(Row("", "column", ["mean", "std"]), rows[:_MOST_COLUMNS], width)
+    lines += table(TableRow("", "column", ["mean", "std"]), rows[:_MOST_COLUMNS], width)
     if len(rows) > _MOST_COLUMNS:
         lines.append(f"  and {len(rows) - _MOST_COLUMNS:,} more in --json")
     return lines

@@ -1,0 +1,30 @@
+"""What to rank by where one class dominates, and answering it always is hard to beat."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from voteql.core.metrics import FOR_RARE_CLASSES, METRICS
+from voteql.core.votes import Array, Gives
+from voteql.data.dataset import Dataset
+
+_DOMINANT_SHARE = 0.8
+
+
+def dominant_class(table: Dataset, classes: Sequence[str]) -> tuple[str, float] | None:
+    """The label and its share of the rows, or of their weight."""
+    if not classes or table.y is None:
+        return None
+    totals = np.bincount(table.y, table.weights)
+    share = float(totals.max() / totals.sum())
+    return (classes[int(totals.argmax())], share) if share >= _DOMINANT_SHARE else None
+
+
+def metric_for_rare_classes(outputs: Sequence[Gives], labels_by_fold: Sequence[Array]) -> str:
+    """The most telling one that can rank every model, on most of the folds."""
+    mixed = np.mean([labels.min() < labels.max() for labels in labels_by_fold]) > 0.5
+    return next(
+        metric.name
+        for metric in (METRICS[name] for name in FOR_RARE_CLASSES)
+        if all(map(metric.can_judge, outputs)) and (mixed or metric.needs != "scores")
+    )
