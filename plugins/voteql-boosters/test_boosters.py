@@ -54,6 +54,36 @@ def test_it_equals_the_library_and_its_stored_self(name, classes, tmp_path, monk
     assert_allclose(fitted.predict(X), expected, atol=1e-5)  # single precision
 
 
+@pytest.mark.parametrize("unit", [1e-300, 1e-40, 1e-6, 1e40, 1e300])
+def test_the_units_of_the_target_do_not_matter(name, unit):
+    found = fit(name, target(0) * unit).predict(X) / unit
+    assert_allclose(found, fit(name, target(0)).predict(X), atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "rows", [X * 1e-300, X * 1e-40, X * 1e300, X + 1.7e9, 10 ** (30 * X - 150)]
+)
+def test_columns_beyond_single_precision_keep_their_order(name, rows):
+    fitted = FORMATS[name].load(FORMATS[name].dump(fit(name, target(2), rows)))
+    assert (fitted.predict(rows).argmax(axis=1) == target(2)).mean() > 0.93
+
+
+def test_xgboost_takes_its_penalties_in_the_units_of_the_target():
+    xgboost, y, given = (
+        pytest.importorskip("xgboost"),
+        target(0) * 100,
+        {"gamma": 5e3, "reg_alpha": 90},
+    )
+    expected = xgboost.XGBRegressor(n_estimators=20, **given).fit(X, y).predict(X)
+    assert_allclose(fit("xgboost", y, **given).predict(X), expected, atol=1e-3)
+
+
+def test_a_model_stored_without_a_scale_or_quantiles_still_answers(name):
+    fitted = fit(name, target(2))
+    state = {"model": FORMATS[name].dump(fitted)["model"], "offset": None}
+    assert_array_equal(FORMATS[name].load(state).predict(X), fitted.predict(X))
+
+
 def test_early_stopping_learns_nothing_from_the_watched_rows(name):
     y = np.r_[target(2)[:200], 1 - target(2)[200:]]
     stopped = fit(name, y, early_stopping_rounds=3, learning_rate=0.3)

@@ -3,13 +3,12 @@
 Only the options listed here reach them, so a spec cannot name a file, a host or a thread count.
 """
 
-from __future__ import annotations
-
 import json
+import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -22,68 +21,97 @@ from voteql.plugin import (
     OptionError,
     Options,
     Predictor,
+    Stored,
     Task,
     Training,
     check_cancelled,
     hookimpl,
+    is_array,
+    mean_and_deviation,
     normalised,
     options,
     refuse_other_task,
+    require,
     row_weights,
     spare_threads,
     validation_split,
 )
 
 _LARGEST = float(np.finfo(np.float32).max)
+_SMALLEST = float(np.finfo(np.float32).tiny)
+_QUANTILES = 4_096
+_DISTINCT_ENOUGH = 0.999  # in any long column a few neighbours merge, which no bin would notice
 
 
-@dataclass(frozen=True)
-class XGBoostTrees:
-    booster: Any
+@dataclass(frozen=True, kw_only=True)
+class BoosterModel(Stored):
+    """Both libraries work in single precision: this fits columns and targets into it."""
+
+    model: Any = None  # the library's booster; in a file, its bytes
     offset: float | None  # the target's median; None in classification
+    scale: float = 1.0
+    quantiles: dict[int, Array] = field(default_factory=dict)  # of the columns fitted as ranks
 
+    def check(self) -> None:
+        sound = all(is_array(each, None) and len(each) for each in self.quantiles.values())
+        require(sound, "its quantiles are not numbers")
+
+    def inputs(self, X: Array) -> Array:
+        single: Array = np.clip(X, -_LARGEST, _LARGEST).astype(np.float32)
+        for column, quantiles in self.quantiles.items():
+            single[:, column] = np.interp(X[:, column], quantiles, np.arange(len(quantiles)))
+        return single
+
+    def answers(self, outputs: Array) -> Array:
+        outputs = np.asarray(outputs, float)
+        if self.offset is not None:
+            return outputs * self.scale + self.offset
+        return np.column_stack([1 - outputs, outputs]) if outputs.ndim == 1 else normalised(outputs)
+
+
+class XGBoostTrees(BoosterModel):
     def predict(self, X: Array) -> Array:
-        return _answers(self.booster.inplace_predict(_single(X)), self.offset)
+        return self.answers(self.model.inplace_predict(self.inputs(X)))
 
 
-@dataclass(frozen=True)
-class CatBoostTrees:
-    booster: Any
-    offset: float | None
-
+class CatBoostTrees(BoosterModel):
     def predict(self, X: Array) -> Array:
         wanted = "Probability" if self.offset is None else "RawFormulaVal"
-        return _answers(self.booster.predict(_single(X), wanted, thread_count=1), self.offset)
+        return self.answers(self.model.predict(self.inputs(X), wanted, thread_count=1))
 
 
-def _single(X: Array) -> Array:
-    """Both libraries work in single precision, and XGBoost refuses what overflows it."""
-    single: Array = np.clip(X, -_LARGEST, _LARGEST).astype(np.float32)
-    return single
+Trees = TypeVar("Trees", bound=BoosterModel)
 
 
-def _answers(outputs: Array, offset: float | None) -> Array:
-    outputs = np.asarray(outputs, float)
-    if offset is not None:
-        return outputs + offset
-    return np.column_stack([1 - outputs, outputs]) if outputs.ndim == 1 else normalised(outputs)
+def _unfitted(cls: type[Trees], training: Training) -> Trees:
+    quantiles = {}
+    for column, cells in enumerate(training.X.T):
+        known = np.sort(cells[~np.isnan(cells)])
+        values = np.unique(known[:: 1 + len(known) // _QUANTILES])
+        single = np.where(abs(values) < _SMALLEST, 0, values.clip(-_LARGEST, _LARGEST))
+        if len(np.unique(single.astype(np.float32))) < _DISTINCT_ENOUGH * len(values):
+            quantiles[column] = values
+    if training.labels:
+        return cls(offset=None, quantiles=quantiles)
+    # Dividing by a power of two rounds nothing.
+    scale = math.ldexp(1, math.frexp(mean_and_deviation(training.y)[1])[1] - 1)
+    return cls(offset=float(np.median(training.y)), scale=scale, quantiles=quantiles)
 
 
 def _tables(
-    training: Training, given: dict[str, Any], table: Callable[..., Any]
-) -> tuple[list[Any], float | None]:
-    """The rows to train on, then any to watch, and the offset. Takes its options from `given`."""
+    training: Training, trees: BoosterModel, given: dict[str, Any], table: Callable[..., Any]
+) -> list[Any]:
+    """The rows to train on, then any to watch. Takes its options from `given`."""
     weights = row_weights(training, given.pop("class_weight"))
     share = given.pop("validation_fraction")
     split = validation_split(training, share) if given["early_stopping_rounds"] else None
     if not split:
         given["early_stopping_rounds"] = None
-    offset = None if training.labels else float(np.median(training.y))
-    X, y = _single(training.X), training.y - (offset or 0)
+    X, y = trees.inputs(training.X), training.y
+    if trees.offset is not None:
+        y = (y - trees.offset) / trees.scale
     parts: Iterable[Any] = split or [slice(None)]
-    return [
-        table(X[at], y[at], weight=None if weights is None else weights[at]) for at in parts
-    ], offset
+    return [table(X[at], y[at], weight=None if weights is None else weights[at]) for at in parts]
 
 
 def _fit_xgboost(training: Training, n: int, **given: Any) -> Predictor:
@@ -94,8 +122,15 @@ def _fit_xgboost(training: Training, n: int, **given: Any) -> Predictor:
             check_cancelled()
             return False
 
-    tables, offset = _tables(
-        training, given, lambda *rows, weight: xgboost.DMatrix(*rows, weight=weight, nthread=1)
+    trees = _unfitted(XGBoostTrees, training)
+    # These two are in the target's units.
+    given["reg_alpha"] /= trees.scale
+    given["gamma"] = given["gamma"] / trees.scale / trees.scale
+    tables = _tables(
+        training,
+        trees,
+        given,
+        lambda *rows, weight: xgboost.DMatrix(*rows, weight=weight, nthread=1),
     )
     patience, classes = given.pop("early_stopping_rounds"), len(training.labels)
     if classes > 2:
@@ -113,7 +148,7 @@ def _fit_xgboost(training: Training, n: int, **given: Any) -> Predictor:
         verbose_eval=False,
         callbacks=[Interrupt()],
     )
-    return XGBoostTrees(booster[: booster.best_iteration + 1] if patience else booster, offset)
+    return replace(trees, model=booster[: booster.best_iteration + 1] if patience else booster)
 
 
 class _UntilCancelled:
@@ -130,8 +165,12 @@ class _UntilCancelled:
 def _fit_catboost(training: Training, n: int, features: float, **given: Any) -> Predictor:
     import catboost
 
-    tables, offset = _tables(
-        training, given, lambda *rows, weight: catboost.Pool(*rows, weight=weight, thread_count=1)
+    trees = _unfitted(CatBoostTrees, training)
+    tables = _tables(
+        training,
+        trees,
+        given,
+        lambda *rows, weight: catboost.Pool(*rows, weight=weight, thread_count=1),
     )
     given |= {
         "loss_function": {0: "RMSE", 2: "Logloss"}.get(len(training.labels), "MultiClass"),
@@ -148,7 +187,7 @@ def _fit_catboost(training: Training, n: int, features: float, **given: Any) -> 
         booster.fit(tables[0], eval_set=tables[1:] or None, callbacks=[watcher])
     if watcher.failure:
         raise watcher.failure
-    return CatBoostTrees(booster, offset)
+    return replace(trees, model=booster)
 
 
 def _missing(library: str) -> tuple[str, str]:
@@ -216,22 +255,22 @@ CATBOOST = _learner(
 
 
 def _native(
-    library: str, cls: type, dump: Callable[[Any], bytes], load: Callable[[bytes], Any]
+    library: str,
+    cls: type[BoosterModel],
+    dump: Callable[[Any], bytes],
+    load: Callable[[bytes], Any],
 ) -> Format:
     def restore(state: Any) -> Any:
         if not find_spec(library):
             raise ValueError(": ".join(_missing(library)))
-        match state:
-            case {"model": bytes(model), "offset": float() | None as offset}:
-                try:
-                    return cls(load(model), offset)
-                except Exception as failure:  # each library has errors of its own
-                    raise ValueError(f"the stored {library} model is unsound") from failure
-        raise ValueError(f"the stored {library} model is incomplete")
+        try:
+            stored = cls.restored(state)
+            require(isinstance(stored.model, bytes), "it has no trees")
+            return replace(stored, model=load(stored.model))
+        except Exception as failure:  # each library has errors of its own
+            raise ValueError(f"the stored {library} model is unsound") from failure
 
-    return Format(
-        library, cls, lambda it: {"model": dump(it.booster), "offset": it.offset}, restore
-    )
+    return Format(library, cls, lambda it: it.state() | {"model": dump(it.model)}, restore)
 
 
 def _load_xgboost(model: bytes) -> Any:

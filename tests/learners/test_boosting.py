@@ -1,9 +1,14 @@
+import ctypes
+import sys
+
 import lightgbm
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
+import voteql
+from tests.ensembles import running
 from tests.learners.fitting import Splits, fit, oracle_scores, table, weights_for
 from voteql.registry import registry
 from voteql.threads import Budget, parallel_map, working
@@ -47,11 +52,44 @@ def test_gbm_estimates_a_quantile():
     assert above.mean() == pytest.approx(0.9, abs=0.03)
 
 
-@pytest.mark.parametrize(("offset", "scale"), [(1e9, 1), (0, 1e-30), (0, 1e60)])
-def test_the_units_of_the_target_do_not_matter(offset, scale):
+@pytest.mark.parametrize("name", ["gbm", "lightgbm"])
+@pytest.mark.parametrize(
+    ("offset", "scale"), [(1e9, 1), (0, 1e-40), (0, 1e40), (0, 1e-300), (0, 1e300)]
+)
+def test_the_units_of_the_target_do_not_matter(name, offset, scale):
     X, y = table(0)
-    found = fit("gbm", X, offset + scale * y, n=10).predict(X)
-    assert_allclose((found - offset) / scale, fit("gbm", X, y, n=10).predict(X), atol=1e-4)
+    found = fit(name, X, offset + scale * y, n=10).predict(X)
+    assert_allclose((found - offset) / scale, fit(name, X, y, n=10).predict(X), atol=1e-4)
+
+
+@pytest.mark.parametrize("loss", ["poisson", "gamma"])
+@pytest.mark.parametrize("scale", [1e-300, 1e-8, 1e14, 1e40])
+def test_nor_do_they_under_a_log_link(loss, scale):
+    X, y = table(0)
+    y = np.exp(y / 3)
+    found = fit("gbm", X, scale * y, n=10, loss=loss).predict(X)
+    assert_allclose(found / scale, fit("gbm", X, y, n=10, loss=loss).predict(X), rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["gbm", "lightgbm"])
+@pytest.mark.parametrize(
+    "spread", [lambda x: 10 ** (-3 * x), lambda x: (x - 50) * 1e-40, lambda x: (x + 1) * 1e305]
+)
+def test_tiny_and_huge_values_are_told_apart(name, spread):
+    steps = np.arange(3000.0) % 100
+    steps[::7] = np.nan
+    X, y = spread(steps)[:, None], np.where(np.isnan(steps), 2, steps // 20 % 2).astype(int)
+    assert_array_equal(fit(name, X, y, n=20).predict(X).argmax(axis=1), y)
+
+
+def test_a_missing_openmp_library_is_named(monkeypatch):
+    def fail(*_):
+        raise OSError("libgomp.so.1: cannot open shared object file")
+
+    monkeypatch.delitem(sys.modules, "voteql.builtin.learners.lightgbm.booster", raising=False)
+    monkeypatch.setattr(ctypes.cdll, "LoadLibrary", fail)
+    with pytest.raises(voteql.VoteQLError, match="`libgomp1` on Debian"):
+        voteql.fit("gbm", running.table(*table(2)))
 
 
 def test_a_gap_never_seen_in_training_follows_most_rows():

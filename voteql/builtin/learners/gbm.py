@@ -1,16 +1,13 @@
-"""Histogram boosting, with the options and defaults of scikit-learn's."""
+"""`gbm`: histogram boosting, with the options and defaults of scikit-learn's."""
 
 from typing import Any
 
-import numpy as np
-
 from voteql.builtin.learners.lightgbm.boosted_trees import BoostedTrees
 from voteql.builtin.learners.lightgbm.rounds import (
-    LOG_LINKED,
     MODULES,
     MOST_LEAVES,
-    Stopping,
-    boost,
+    EarlyStopping,
+    fit_boosted_trees,
 )
 from voteql.plugin import (
     Learner,
@@ -57,13 +54,16 @@ def _fit(training: Training, **given: Any) -> BoostedTrees:
         "poisson_max_delta_step": 1e-12,
     }
     stops = given["early_stopping"]
+    if stops == "auto":
+        stops = rows > _ROWS_TO_STOP_EARLY
     stopping = None
-    if rows > _ROWS_TO_STOP_EARLY if stops == "auto" else stops:
-        stopping = Stopping(
+    if stops:
+        stopping = EarlyStopping(
             given["validation_fraction"], given["n_iter_no_change"], given["tol"], keep_best=False
         )
-    scale = 1.0 if classes or objective in LOG_LINKED else float(np.std(training.y)) or 1.0
-    return boost(training, parameters, given["n"], given["class_weight"], stopping, scale)
+    return fit_boosted_trees(
+        training, parameters, given["n"], given["class_weight"], stopping, standardise=True
+    )
 
 
 def _specialise(task: Task, given: Options, constrained: bool) -> Learner:

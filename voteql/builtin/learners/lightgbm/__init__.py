@@ -1,4 +1,4 @@
-"""LightGBM under its own option names and defaults.
+"""`lightgbm`: LightGBM under its own option names and defaults.
 
 Only the options listed here reach it, so a spec cannot name a file, a host or a thread count.
 """
@@ -10,8 +10,8 @@ from voteql.builtin.learners.lightgbm.rounds import (
     LOG_LINKED,
     MODULES,
     MOST_LEAVES,
-    Stopping,
-    boost,
+    EarlyStopping,
+    fit_boosted_trees,
 )
 from voteql.plugin import (
     Learner,
@@ -48,10 +48,12 @@ def _fit(
     parameters["bagging_fraction"] = max(
         parameters["bagging_fraction"], min(1, 4 / len(training.y))
     )
-    stopping = Stopping(
-        validation_fraction, early_stopping_rounds, early_stopping_min_delta, keep_best=True
-    )
-    return boost(training, parameters, n, class_weight, stopping if early_stopping_rounds else None)
+    stopping = None
+    if early_stopping_rounds:
+        stopping = EarlyStopping(
+            validation_fraction, early_stopping_rounds, early_stopping_min_delta, keep_best=True
+        )
+    return fit_boosted_trees(training, parameters, n, class_weight, stopping)
 
 
 def _specialise(task: Task, given: Options, constrained: bool) -> Learner:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from voteql.builtin.learners.layers import answers, check_outputs
+from voteql.builtin.learners.lightgbm.units import ColumnRanks
 from voteql.plugin import Array, Format, Gives, Stored, parallel_map, require
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class BoostedTrees(Stored):
         return answers(self.offset + self.scale * sums, self.gives, self.log_link)
 
 
-def read_forest(model_text: str, n_columns: int, width: int) -> Forest:
+def read_forest(model_text: str, n_columns: int, width: int, ranks: ColumnRanks) -> Forest:
     """The trees in LightGBM's text form, which has only numeric splits here."""
     from voteql.trees import Forest, TreeNodes
 
@@ -56,6 +57,7 @@ def read_forest(model_text: str, n_columns: int, width: int) -> Forest:
         rows = np.concatenate([split_rows, leaf_rows[::-1]])  # leaf i is child -1 - i
         # LightGBM reads a gap as zero where it met none in training; most rows are a better guide.
         gaps_left = np.where(kind & _SAW_GAPS, kind & _GAPS_GO_LEFT, rows[left] >= rows[right])
+        threshold = ranks.unranked(column, threshold)
         trees.append(TreeNodes(column, threshold, gaps_left, left, right, values, at % width))
     return Forest.from_nodes(trees, n_columns, width)
 

@@ -15,8 +15,18 @@ from threadpoolctl import ThreadpoolController
 
 from voteql.plugin import Array
 
-_FINDER = metadata.distribution("lightgbm").locate_file("lightgbm/libpath.py")
-_LIBRARY = ctypes.CDLL(runpy.run_path(str(_FINDER))["_find_lib_path"]()[0])
+
+def _load_library() -> ctypes.CDLL:
+    finder = metadata.distribution("lightgbm").locate_file("lightgbm/libpath.py")
+    try:
+        # A private name, and so pyproject.toml caps LightGBM's version.
+        return ctypes.CDLL(runpy.run_path(str(finder))["_find_lib_path"]()[0])
+    except OSError as failure:
+        needed = "LightGBM needs the OpenMP library, `libgomp1` on Debian or `libomp` on macOS"
+        raise ImportError(f"{needed} ({failure})") from failure
+
+
+_LIBRARY = _load_library()
 _LIBRARY.LGBM_GetLastError.restype = ctypes.c_char_p
 _OPENMP = ThreadpoolController().select(user_api="openmp")
 _FLOAT32, _FLOAT64 = 0, 1
@@ -32,10 +42,14 @@ _FIXED = {
 }
 
 
-class Rows(NamedTuple):
+class Samples(NamedTuple):
     X: Array
     y: Array
     weights: Array | None
+
+    def take(self, rows: Array) -> Samples:
+        weights = None if self.weights is None else self.weights[rows]
+        return Samples(self.X.take(rows, axis=0), self.y[rows], weights)
 
 
 class Booster:
@@ -50,7 +64,7 @@ class Booster:
         _call("BoosterGetCurrentIteration", self._handle, byref(count := c_int()))
         return count.value
 
-    def watched_loss(self) -> float:
+    def validation_loss(self) -> float:
         _call("BoosterGetEval", self._handle, 1, byref(c_int()), byref(loss := c_double()))
         return loss.value
 
@@ -66,20 +80,20 @@ class Booster:
 
 @contextmanager
 def new_booster(
-    parameters: Mapping[str, Any], trained: Rows, watched: Rows | None, threads: int
+    parameters: Mapping[str, Any], train: Samples, validation: Samples | None, threads: int
 ) -> Iterator[Booster]:
     settings = " ".join(f"{name}={value}" for name, value in {**parameters, **_FIXED}.items())
     with _OPENMP.limit(limits=threads), ExitStack() as cleanup:
-        trained_set = _dataset(trained, settings, None, cleanup)
-        watched_set = _dataset(watched, settings, trained_set, cleanup) if watched else None
-        _call("BoosterCreate", trained_set, settings.encode(), byref(handle := c_void_p()))
+        train_set = _dataset(train, settings, None, cleanup)
+        validation_set = _dataset(validation, settings, train_set, cleanup) if validation else None
+        _call("BoosterCreate", train_set, settings.encode(), byref(handle := c_void_p()))
         cleanup.callback(_call, "BoosterFree", handle)
-        if watched_set:
-            _call("BoosterAddValidData", handle, watched_set)
+        if validation_set:
+            _call("BoosterAddValidData", handle, validation_set)
         yield Booster(handle)
 
 
-def _dataset(rows: Rows, settings: str, like: c_void_p | None, cleanup: ExitStack) -> c_void_p:
+def _dataset(rows: Samples, settings: str, like: c_void_p | None, cleanup: ExitStack) -> c_void_p:
     X, handle = np.ascontiguousarray(rows.X, np.float64), c_void_p()
     table = X.ctypes, _FLOAT64, *X.shape, True
     _call("DatasetCreateFromMat", *table, settings.encode(), like, byref(handle))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from voteql.builtin.learners.lightgbm.boosted_trees import BoostedTrees, read_forest
+from voteql.builtin.learners.lightgbm.units import ColumnRanks, target_in_range
 from voteql.plugin import (
     Array,
     Gives,
@@ -29,23 +30,23 @@ _CELLS_WORTH_THREADS = 200_000
 
 
 @dataclass(frozen=True)
-class Stopping:
+class EarlyStopping:
     share: float  # of the rows, or a number of them, to watch
     patience: int
     tolerance: float
     keep_best: bool  # drop the rounds after the best
 
 
-def boost(
+def fit_boosted_trees(
     training: Training,
     parameters: dict[str, Any],
     rounds: int,
     class_weight: Any,
-    stopping: Stopping | None,
-    scale: float = 1.0,
+    stopping: EarlyStopping | None,
+    standardise: bool = False,
 ) -> BoostedTrees:
-    """`parameters` are LightGBM's. A regression target is fitted in units of `scale`."""
-    from voteql.builtin.learners.lightgbm.booster import Rows, new_booster
+    """`parameters` are LightGBM's. `standardise` fits a value in units of its deviation."""
+    from voteql.builtin.learners.lightgbm.booster import Samples, new_booster
 
     classes = len(training.labels)
     width = classes if classes > 2 else 1
@@ -55,22 +56,23 @@ def boost(
     log_link = parameters["objective"] in LOG_LINKED
     if log_link:
         _check_positive(training.y, parameters["objective"])
-    # LightGBM keeps targets in single precision, which would lose small changes in a large one.
-    offset = 0.0 if classes or log_link else float(np.median(training.y))
-    y = (training.y - offset) / scale
+    y, offset, scale = training.y, 0.0, 1.0
+    if not classes:
+        y, offset, scale = target_in_range(y, log_link, standardise)
+    ranks = ColumnRanks.of(training.X)
     split = validation_split(training, stopping.share) if stopping else None
-    every = Rows(training.X, y, row_weights(training, class_weight))
-    trained, watched = every, None
+    every = Samples(ranks.ranked(training.X), y, row_weights(training, class_weight))
+    train, validation = every, None
     if split:
-        trained, watched = (Rows(*(_at(part, rows) for part in every)) for rows in split)
+        train, validation = every.take(split[0]), every.take(split[1])
     large = training.X.size >= _CELLS_WORTH_THREADS
     with (
         spare_threads() if large else nullcontext(1) as threads,
-        new_booster(parameters, trained, watched, threads) as booster,
+        new_booster(parameters, train, validation, threads) as booster,
     ):
         text = booster.text(_grow(booster, rounds, stopping if split else None))
     gives: Gives = "probabilities" if classes else "values"
-    forest = read_forest(text, training.X.shape[1], width)
+    forest = read_forest(text, training.X.shape[1], width, ranks)
     return BoostedTrees(forest, gives, offset, scale, log_link)
 
 
@@ -79,18 +81,14 @@ def _check_positive(y: Array, loss: str) -> None:
         raise ValueError(f"the {loss} loss needs a positive target, and one value is {y.min():g}")
 
 
-def _at(part: Any, rows: Array) -> Any:
-    return None if part is None else part.take(rows, axis=0)
-
-
-def _grow(booster: Booster, rounds: int, stopping: Stopping | None) -> int:
+def _grow(booster: Booster, rounds: int, stopping: EarlyStopping | None) -> int:
     """Add trees, and return how many rounds of them to keep."""
     best_loss, best_round = np.inf, 0
     for done in range(1, rounds + 1):
         check_cancelled()
         booster.add_round()
         if stopping:
-            loss = booster.watched_loss()
+            loss = booster.validation_loss()
             if loss < best_loss - stopping.tolerance:
                 best_loss, best_round = loss, booster.rounds()
             elif done - best_round >= stopping.patience:
