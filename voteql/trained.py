@@ -14,8 +14,8 @@ from voteql.data.schema import Schema
 from voteql.engine.jobs import Graph
 from voteql.engine.scheduler import Engine
 from voteql.errors import RunError, VoteQLError, mistake
-from voteql.fitted.leaves import Fitted
-from voteql.fitted.members import Answerer
+from voteql.kinds.common.fitted import Answerer
+from voteql.kinds.learner import Fitted
 from voteql.threads import Cancelled, parallel_map
 
 PROPORTIONS = ("probabilities", "shares")

@@ -15,7 +15,7 @@ from voteql.core.draws import draws
 from voteql.core.votes import Array, Votes
 from voteql.core.winners import Ties
 from voteql.errors import did_you_mean, listing, mistake
-from voteql.fitted.voting import Vote
+from voteql.kinds.common.aggregator import Vote
 from voteql.plugin.definitions import Rule
 from voteql.registry import registry
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from voteql.core.votes import Array
 from voteql.engine.calls import Done
+from voteql.engine.job_builder import Planner
 from voteql.engine.jobs import Job
 from voteql.engine.modelling import ModelPlanner, fit_model
-from voteql.engine.planner import Planner
 from voteql.engine.scheduler import Engine
 from voteql.errors import did_you_mean, listing, mistake
 from voteql.evaluation.roster import notes_on, roster
-from voteql.fitted.members import member_names, outline
+from voteql.kinds.common.fitted import member_names, outline
 from voteql.plan.draft import Plan
 from voteql.plan.nodes import Node
 from voteql.plan.problem import Problem

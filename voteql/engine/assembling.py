@@ -11,10 +11,10 @@ import numpy as np
 from voteql.core.decision import Decision
 from voteql.core.votes import Gives
 from voteql.core.winners import reject_below
-from voteql.engine.fitting import transformers_of
-from voteql.fitted import ensembles
-from voteql.fitted.leaves import Fitted
-from voteql.fitted.voting import Vote
+from voteql.kinds import stack as ensembles
+from voteql.kinds.common.aggregator import Vote
+from voteql.kinds.common.pipe import transformers_of
+from voteql.kinds.learner import Fitted
 from voteql.plan.nodes import Use
 
 

@@ -14,10 +14,10 @@ from voteql.core.decision import Decision
 from voteql.core.votes import Array
 from voteql.data.frame import Frame
 from voteql.digests import salted
-from voteql.engine.fitting import training_of
-from voteql.fitted.committees import Generated
-from voteql.fitted.leaves import Columns, Fitted, Leaf, Piped
-from voteql.fitted.voting import Vote
+from voteql.kinds.common.aggregator import Vote
+from voteql.kinds.common.pipe import training_of
+from voteql.kinds.generator import Generated
+from voteql.kinds.learner import Columns, Fitted, Leaf, Piped
 from voteql.plan.nodes import Generator, Learner, Node
 from voteql.plugin.training import Refit, Training
 

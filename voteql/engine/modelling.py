@@ -6,14 +6,16 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from voteql.data.frame import Frame
-from voteql.engine import assembling, families, fitting
+from voteql.engine import assembling
+from voteql.engine.job_builder import Planner
 from voteql.engine.jobs import Graph, Job
-from voteql.engine.planner import Planner
 from voteql.engine.rows import Rows, rows_of
 from voteql.engine.scheduler import run_inline
-from voteql.fitted import ensembles
-from voteql.fitted.leaves import ColumnVoter, Fitted
-from voteql.fitted.voting import Vote
+from voteql.kinds import stack as ensembles
+from voteql.kinds.common import pipe as fitting
+from voteql.kinds.common import single_fit as families
+from voteql.kinds.common.aggregator import Vote
+from voteql.kinds.learner import ColumnVoter, Fitted
 from voteql.plan import nodes
 from voteql.plan.nodes import Node
 

@@ -10,9 +10,9 @@ from voteql.core.decision import Decision
 from voteql.core.metrics import Truth, measure
 from voteql.core.votes import Gives
 from voteql.data.dataset import Dataset
+from voteql.engine.job_builder import Planner
 from voteql.engine.jobs import Job, needed
 from voteql.engine.modelling import fit_model
-from voteql.engine.planner import Planner
 from voteql.engine.provenance import versions
 from voteql.engine.rows import Rows
 from voteql.engine.scheduler import Engine

@@ -12,8 +12,8 @@ from voteql.core.decision import Decision
 from voteql.core.metrics import METRICS
 from voteql.data.frame import Frame
 from voteql.engine.calls import Done
+from voteql.engine.job_builder import Planner, branch_of
 from voteql.engine.jobs import Job
-from voteql.engine.planner import Planner, branch_of
 from voteql.evaluation.folds import Folds
 from voteql.evaluation.record import Outcome
 from voteql.evaluation.roster import Listing

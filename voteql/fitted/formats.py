@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from voteql import limits
-from voteql.fitted.committees import Generated
-from voteql.fitted.ensembles import Averaged, Rejecting, Routed, Stacked, Voted, WithFallback
-from voteql.fitted.leaves import Columns, ColumnVoter, Leaf, Piped
-from voteql.fitted.voting import Vote
+from voteql.kinds.common.aggregator import Vote
+from voteql.kinds.generator import Generated
+from voteql.kinds.learner import Columns, ColumnVoter, Leaf, Piped
+from voteql.kinds.stack import Averaged, Rejecting, Routed, Stacked, Voted, WithFallback
 from voteql.plan.combiners import combiner_use
 from voteql.plan.conditions import Condition
 from voteql.plugin.definitions import Generator, Router, Rule, Stacker, TrainedRule

@@ -14,11 +14,11 @@ from voteql.engine.provenance import versions
 from voteql.errors import VoteQLError, listing, mistake
 from voteql.files import StrPath, replacing
 from voteql.fitted import formats
-from voteql.fitted.committees import Generated
-from voteql.fitted.ensembles import Routed, Stacked, Voted
 from voteql.fitted.formats import TEXT, checked_fields, of_type, optional, tuple_of
-from voteql.fitted.leaves import ColumnVoter, Fitted
-from voteql.fitted.members import answerers, walk
+from voteql.kinds.common.fitted import answerers, walk
+from voteql.kinds.generator import Generated
+from voteql.kinds.learner import ColumnVoter, Fitted
+from voteql.kinds.stack import Routed, Stacked, Voted
 from voteql.modelfile import probes, read_archive, write_archive
 from voteql.modelfile.container import Manifest, reporting_damage
 from voteql.plugin.formats import Format
@@ -108,7 +108,7 @@ def _schema(stored: Any) -> Schema:
 
 
 def _formats() -> list[Format]:
-    return [*(format for format, _ in registry().formats), *formats.FORMATS]
+    return [*(steps.checked(format) for format, _ in registry().formats), *formats.FORMATS]
 
 
 def _combiners(model: Fitted) -> Iterator[str]:

@@ -15,11 +15,11 @@ from voteql.core.votes import Array
 from voteql.data.dataset import Dataset
 from voteql.data.frame import Frame
 from voteql.data.schema import Column, Schema
-from voteql.fitted.committees import Generated
-from voteql.fitted.ensembles import Routed, Stacked, stacked
 from voteql.fitted.formats import checked_fields, dict_of, floats
-from voteql.fitted.leaves import Fitted, Piped, through
-from voteql.fitted.members import parts_of, walk
+from voteql.kinds.common.fitted import parts_of, walk
+from voteql.kinds.generator import Generated
+from voteql.kinds.learner import Fitted, Piped, through
+from voteql.kinds.stack import Routed, Stacked, stacked
 from voteql.stored import require
 
 _ROWS = 24

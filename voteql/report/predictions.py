@@ -17,7 +17,7 @@ from voteql.data.encoding import encode
 from voteql.data.frame import Frame
 from voteql.data.table import Table
 from voteql.engine.scheduler import Engine
-from voteql.fitted.members import Answerer, answerers
+from voteql.kinds.common.fitted import Answerer, answerers
 from voteql.report.csv import Cells, distinct_name, spelt, write_csv
 from voteql.trained import Trained
 

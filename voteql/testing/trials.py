@@ -18,7 +18,7 @@ from voteql.core.votes import Array
 from voteql.data.frame import Frame
 from voteql.engine.calls import warnings_as_notes
 from voteql.engine.modelling import fit_model
-from voteql.fitted.leaves import Fitted
+from voteql.kinds.learner import Fitted
 from voteql.plan.nodes import Node
 from voteql.plugin import definitions
 from voteql.plugin.training import Feature

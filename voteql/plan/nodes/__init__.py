@@ -1,6 +1,6 @@
 """The plan's nodes. Two that fit and predict alike have one key, however they were written."""
 
-from voteql.plan.nodes.base import DEFAULT_FOLDS, Inner, Node, Reading, Use, shared_gives
+from voteql.kinds.common.node import DEFAULT_FOLDS, Inner, Node, Reading, Use, shared_gives
 from voteql.plan.nodes.combining import Else, Learning, Reject, Route, Rule, Stack
 from voteql.plan.nodes.fitting import Fitting, Generator, Learner, Step, Voter
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from voteql.core.winners import Ties
+from voteql.kinds.common.node import Inner, Node, Reading, Use, fits_times, rule_rejects
 from voteql.plan.conditions import Condition
-from voteql.plan.nodes.base import Inner, Node, Reading, Use, fits_times, rule_rejects
 
 
 @dataclass(frozen=True)

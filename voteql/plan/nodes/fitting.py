@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Self
 
 from voteql.core.winners import Ties
-from voteql.plan.nodes.base import Node, Reading, Use, rule_rejects
+from voteql.kinds.common.node import Node, Reading, Use, rule_rejects
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -16,8 +16,8 @@ from voteql.core.tally import join_votes
 from voteql.core.votes import Array, Gives
 from voteql.data.frame import Frame
 from voteql.data.splits import Splitter
-from voteql.fitted.leaves import highest
-from voteql.fitted.voting import Vote, as_votes
+from voteql.kinds.common.aggregator import Vote, as_votes
+from voteql.kinds.learner import highest
 from voteql.notes import note
 from voteql.plan.nodes import Learning
 from voteql.plugin.training import HeldOut

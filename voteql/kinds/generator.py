@@ -11,8 +11,8 @@ import numpy as np
 from voteql.core.decision import Decision
 from voteql.core.votes import Array
 from voteql.data.frame import Frame
-from voteql.fitted.leaves import Fitted
-from voteql.fitted.voting import Vote
+from voteql.kinds.common.aggregator import Vote
+from voteql.kinds.learner import Fitted
 from voteql.threads import check_cancelled, parallel_map
 
 _PIECE_ROWS = 16_384

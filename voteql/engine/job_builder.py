@@ -14,12 +14,15 @@ import numpy as np
 
 from voteql.data.frame import Frame
 from voteql.digests import digest, salted
-from voteql.engine import assembling, families, fitting, generating, learning
+from voteql.engine import assembling, generating
 from voteql.engine.jobs import Graph, Job, Kind, Sizes
 from voteql.engine.rows import HeldOutRows, Rows
-from voteql.fitted import ensembles
-from voteql.fitted.leaves import ColumnVoter
-from voteql.fitted.voting import Vote
+from voteql.kinds import rule as learning
+from voteql.kinds import stack as ensembles
+from voteql.kinds.common import pipe as fitting
+from voteql.kinds.common import single_fit as families
+from voteql.kinds.common.aggregator import Vote
+from voteql.kinds.learner import ColumnVoter
 from voteql.plan import nodes
 from voteql.plan.nodes import Inner, Node, Use
 

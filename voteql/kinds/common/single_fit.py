@@ -8,11 +8,11 @@ from typing import Any
 
 from voteql.core.decision import Decision
 from voteql.data.frame import Frame
-from voteql.engine.fitting import fit_learner
 from voteql.engine.generating import FitModel, grow
-from voteql.fitted.committees import Generated
-from voteql.fitted.leaves import Fitted, Leaf
-from voteql.fitted.voting import Vote
+from voteql.kinds.common.aggregator import Vote
+from voteql.kinds.common.pipe import fit_learner
+from voteql.kinds.generator import Generated
+from voteql.kinds.learner import Fitted, Leaf
 from voteql.notes import note
 from voteql.plan import nodes
 

@@ -16,8 +16,8 @@ from voteql.core.decision import Decision
 from voteql.core.votes import Array, Gives
 from voteql.core.winners import reject_below
 from voteql.data.frame import Frame
-from voteql.fitted.leaves import Fitted, highest, shares_of, through
-from voteql.fitted.voting import Vote
+from voteql.kinds.common.aggregator import Vote
+from voteql.kinds.learner import Fitted, highest, shares_of, through
 from voteql.plan.conditions import Condition
 from voteql.plugin.training import Feature
 from voteql.registry import registry

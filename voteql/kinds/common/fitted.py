@@ -8,9 +8,9 @@ from typing import Any
 
 from voteql.core.decision import Decision
 from voteql.data.frame import Frame
-from voteql.fitted.committees import Generated
-from voteql.fitted.ensembles import Averaged, Rejecting, Routed, Stacked, Voted, WithFallback
-from voteql.fitted.leaves import Fitted, Piped, through
+from voteql.kinds.generator import Generated
+from voteql.kinds.learner import Fitted, Piped, through
+from voteql.kinds.stack import Averaged, Rejecting, Routed, Stacked, Voted, WithFallback
 from voteql.plan.nodes import Node
 
 Answerer = Callable[[Frame], Decision]

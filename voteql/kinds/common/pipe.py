@@ -10,7 +10,7 @@ import numpy as np
 
 from voteql.data.frame import Frame
 from voteql.data.splits import Splitter
-from voteql.fitted.leaves import Fitted, Leaf, Piped
+from voteql.kinds.learner import Fitted, Leaf, Piped
 from voteql.plan.nodes import Learner, Use
 from voteql.plugin.training import Feature, Training
 

@@ -1,0 +1,1 @@
+"""What the kinds of model have in common."""
