@@ -2,7 +2,6 @@
 
 import dataclasses
 import hashlib
-import inspect
 from typing import Any
 
 import numpy as np
@@ -27,12 +26,21 @@ def _spelt(value: Any) -> str:
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         content = hashlib.sha256(value.ravel("A").data).hexdigest()
         return f"[{value.dtype.str}{value.shape}{value.flags.fnc}{content}]"
-    return value.__qualname__ if inspect.isfunction(value) else spelt_by_fields(value)
+    return spelt_by_fields(value)
 
 
 def spelt_by_fields(value: Any) -> str:
-    fields = [getattr(value, field.name) for field in dataclasses.fields(value) if field.compare]
-    return type(value).__name__ + _spelt(fields)
+    values = [
+        getattr(value, field.name)
+        for field in dataclasses.fields(value)
+        if field.compare and not ("later" in field.metadata and getattr(value, field.name) is None)
+    ]
+    return getattr(value, "tag", type(value).__name__) + _spelt(values)
+
+
+def later_field() -> Any:
+    """A field that is spelt only where it is set, so that adding it moves no tie's draw."""
+    return dataclasses.field(default=None, metadata={"later": True})
 
 
 def salted(seed: int, salt: int | None) -> int:

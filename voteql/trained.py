@@ -14,8 +14,7 @@ from voteql.data.schema import Schema
 from voteql.engine.jobs import Graph
 from voteql.engine.scheduler import Engine
 from voteql.errors import RunError, VoteQLError, mistake
-from voteql.kinds.common.fitted import Answerer
-from voteql.kinds.learner import Fitted
+from voteql.kinds.common.fitted import Answerer, Fitted
 from voteql.threads import Cancelled, parallel_map
 
 PROPORTIONS = ("probabilities", "shares")
@@ -24,7 +23,7 @@ _SMALLEST_PIECE, _LARGEST_PIECE = 2_048, 65_536
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedModel:
     name: str
     spec: str
     schema: Schema

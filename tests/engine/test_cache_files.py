@@ -10,7 +10,7 @@ import voteql
 from tests.engine.running import answers, finish, fits, run, start, summary, table, until
 from voteql.core.decision import Decision
 from voteql.engine.cache import Cache, Damaged
-from voteql.engine.calls import Done
+from voteql.engine.calls import JobResult
 
 SPEC = "soft(spy[1], spy[2], spy[3])"
 COMMAND = "run", "-e", SPEC, "table.csv", "--json"
@@ -77,7 +77,7 @@ def test_damaged_entries_are_recomputed_and_mended(cache, damage):
 
 def test_no_flipped_bit_gives_another_value(cache):
     scores = np.random.default_rng(0).random((900, 3))
-    Cache(cache).store(KEY, Done(Decision.of(scores.argmax(axis=1), scores), {"fit": 1.5}))
+    Cache(cache).store(KEY, JobResult(Decision.of(scores.argmax(axis=1), scores), {"fit": 1.5}))
     (path,) = cache.iterdir()
     sound, refused = path.read_bytes(), 0
     shape = sound.index(b"(900, 3)")

@@ -21,7 +21,7 @@ def shown(part):
             return part.text or f"({part.kind} {shown(part.items)})"
         case syntax.Argument():
             return shown(part.key) + "=" * bool(part.key) + shown(part.value)
-        case syntax.Use():
+        case syntax.Name():
             return part.name.text + f"[{shown(part.options)}]" * bool(part.options)
         case syntax.Call():
             meta = f" -> {shown(part.meta)}" * bool(part.meta)

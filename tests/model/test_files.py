@@ -7,10 +7,9 @@ import pytest
 
 import voteql
 from tests.model.tables import MODELS, SETTINGS, customers
-from voteql import VoteQLError
+from voteql import VoteQLError, kinds
 from voteql.builtin.learners.layers import Layers
 from voteql.builtin.steps import encode
-from voteql.fitted.formats import FORMATS
 from voteql.modelfile import contents
 from voteql.plugin import Format, Learner, Option, Rule, hookimpl, options, weighted_sum
 from voteql.registry import using
@@ -93,9 +92,9 @@ def test_a_loaded_model_predicts_identically_and_saves_again(name, fitted, path)
 
 
 def test_formats_store_every_field():
-    fields = {field.name for each in FORMATS for field in dataclasses.fields(each.type)}
+    fields = {field.name for each in kinds.formats() for field in dataclasses.fields(each.type)}
     blank = type("Blank", (), dict.fromkeys(fields))
-    for format in FORMATS:
+    for format in kinds.formats():
         declared = {field.name for field in dataclasses.fields(format.type) if field.init}
         assert format.dump(blank).keys() == declared - {"seen"}
 

@@ -11,7 +11,6 @@ from polars.testing import assert_frame_equal
 
 from tests.model.fuzzing import FIXTURES, outcome
 from voteql.cli import main
-from voteql.fitted.formats import FORMATS
 from voteql.registry import BUILT_IN, registry
 
 FILES = sorted(FIXTURES.parent.glob("format*/*.vqm"))

@@ -15,7 +15,7 @@ from voteql.core.draws import draws
 from voteql.core.votes import Array, Votes
 from voteql.core.winners import Ties
 from voteql.errors import did_you_mean, listing, mistake
-from voteql.kinds.common.aggregator import Vote
+from voteql.kinds.common.aggregator import Aggregator
 from voteql.plugin.definitions import Rule
 from voteql.registry import registry
 
@@ -57,7 +57,9 @@ def combine(
     else:
         values = _numbers(values, absent, rule)
     n_classes = 0 if labels is None else len(labels)
-    empty = Vote(definition.name, definition.defaults, "scores", n_classes, ties, seed).start()
+    empty = Aggregator(
+        definition.name, definition.defaults, "scores", n_classes, ties, seed
+    ).start()
     step = max(_FEWEST_PIECE_ROWS, _PIECE_CELLS // (len(values) + n_classes))
 
     def piece(start: int) -> Decision:

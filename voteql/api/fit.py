@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 from voteql.core.votes import Array
-from voteql.engine.calls import Done
-from voteql.engine.job_builder import Planner
+from voteql.engine.calls import JobResult
+from voteql.engine.job_builder import JobBuilder
 from voteql.engine.jobs import Job
-from voteql.engine.modelling import ModelPlanner, fit_model
 from voteql.engine.scheduler import Engine
 from voteql.errors import did_you_mean, listing, mistake
 from voteql.evaluation.roster import notes_on, roster
-from voteql.kinds.common.fitted import member_names, outline
+from voteql.kinds.common.fitted import Fitted
+from voteql.kinds.common.node import Node
+from voteql.notes import texts
 from voteql.plan.draft import Plan
-from voteql.plan.nodes import Node
 from voteql.plan.problem import Problem
-from voteql.trained import Trained
+from voteql.trained import TrainedModel
 
 
 def choose(plan: Plan, only: str | None, option: str = "only=") -> Node:
@@ -41,18 +40,17 @@ def choose(plan: Plan, only: str | None, option: str = "only=") -> Node:
 
 def train(
     problem: Problem, node: Node, engine: Engine, labels: Array | None
-) -> tuple[Trained, tuple[str, ...]]:
+) -> tuple[TrainedModel, tuple[str, ...]]:
     """The model, and the notes on it."""
-    graph, results = problem.graph(engine), list[Done]()
-    planner = Planner(graph, len(problem.schema.classes), fit_model)
+    graph, results = problem.graph(engine), list[JobResult]()
 
-    def compute(targets: Sequence[Job]) -> list[Any]:
-        done = engine.run(graph, targets)
-        results.extend(done[target] for target in targets)
-        return [done[target].value for target in targets]
+    def run(job: Job) -> Any:
+        results.append(engine.run(graph, [job])[job])
+        return results[-1].value
 
-    (fitted,) = compute([ModelPlanner(planner, compute).fit(node, problem.rows(graph, engine))])
-    trained = Trained(
+    builder = JobBuilder(graph, len(problem.schema.classes), run)
+    fitted: Fitted = run(node.fit(builder, problem.rows(graph, engine)))
+    trained = TrainedModel(
         name=node.text,
         spec=problem.plan.spec.span.source.text,
         schema=problem.schema,
@@ -60,7 +58,7 @@ def train(
         gives=node.gives,
         rejects=node.rejects,
         labels=labels,
-        member_names=tuple(member_names(node, fitted)),
-        outline=outline(node, fitted),
+        member_names=tuple(fitted.member_names(node)),
+        outline=fitted.outline(node),
     )
-    return trained, (*problem.notes, *planner.notes, *notes_on([node], results))
+    return trained, (*problem.notes, *texts(builder.notes), *notes_on([node], results))

@@ -21,9 +21,9 @@ from voteql.data.schema import find_name
 from voteql.engine.scheduler import Engine
 from voteql.errors import counted, mistake
 from voteql.files import StrPath
-from voteql.plan.nodes import Node
+from voteql.kinds.common.node import Node
 from voteql.plan.problem import Problem
-from voteql.trained import FEW_ROWS, Trained
+from voteql.trained import FEW_ROWS, TrainedModel
 
 
 class _Unset:
@@ -42,7 +42,7 @@ class Model:
     """
 
     def __init__(
-        self, trained: Trained, notes: tuple[str, ...] = (), jobs: int | None = None
+        self, trained: TrainedModel, notes: tuple[str, ...] = (), jobs: int | None = None
     ) -> None:
         self.trained, self.notes, self.jobs = trained, notes, jobs
 

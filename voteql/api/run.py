@@ -12,6 +12,7 @@ from voteql.data.dataset import Dataset
 from voteql.data.file_options import FileOptions
 from voteql.engine.scheduler import Engine
 from voteql.errors import VoteQLError, mistake
+from voteql.notes import texts
 from voteql.plan.draft import draft
 from voteql.plan.problem import Problem
 
@@ -93,7 +94,7 @@ def check(
     drafted = draft(parsed(spec))
     if drafted.mistakes:
         raise VoteQLError(*drafted.mistakes)
-    return drafted.notes
+    return texts(drafted.notes)
 
 
 def check_problem(problem: Problem) -> tuple[str, ...]:

@@ -18,7 +18,7 @@ import numpy as np
 import platformdirs
 
 from voteql.core.decision import Decision
-from voteql.engine.calls import Done
+from voteql.engine.calls import JobResult
 from voteql.errors import RunError, mistake
 from voteql.files import draft_file
 from voteql.notes import Note
@@ -61,7 +61,7 @@ class Cache:
                 return True
         return False
 
-    def load(self, key: str) -> Done:
+    def load(self, key: str) -> JobResult:
         done = self._read(key)
         if done is None:
             self._failed_reads += 1
@@ -73,7 +73,7 @@ class Cache:
             os.utime(self._path(key))
         return done
 
-    def _read(self, key: str) -> Done | None:
+    def _read(self, key: str) -> JobResult | None:
         try:
             with self._path(key).open("rb") as file, np.load(file, allow_pickle=False) as entry:
                 arrays = dict(entry)
@@ -83,18 +83,13 @@ class Cache:
                 return None
         except Exception:
             return None
-        value: Any = arrays
-        if story["decision"]:
-            value = Decision(arrays["prediction"], arrays.get("scores"), *arrays["flags"])
-        return Done(value, story["seconds"], frozenset(Note(*it) for it in story["notes"]))
+        value = Decision.from_arrays(arrays) if story["decision"] else arrays
+        return JobResult(value, story["seconds"], frozenset(Note(*it) for it in story["notes"]))
 
-    def store(self, key: str, done: Done) -> None:
+    def store(self, key: str, done: JobResult) -> None:
         """Keep a decision, or a map of arrays."""
-        arrays, is_decision = done.value, isinstance(done.value, Decision)
-        if is_decision:
-            flags = np.array([arrays.rejected, arrays.tied])
-            scores = {} if arrays.scores is None else {"scores": arrays.scores}
-            arrays = {"prediction": arrays.prediction, "flags": flags, **scores}
+        is_decision = isinstance(done.value, Decision)
+        arrays = done.value.arrays() if is_decision else done.value
         size = sum(array.nbytes for array in arrays.values())
         plain = not any(array.dtype.hasobject for array in arrays.values())
         if not (self._writable and plain) or size > self.limit:
@@ -131,7 +126,8 @@ class Cache:
         with contextlib.suppress(OSError):
             for entry in os.scandir(self.folder):
                 with contextlib.suppress(OSError):
-                    found += [(Path(entry), entry.stat())] if _OURS.fullmatch(entry.name) else []
+                    if _OURS.fullmatch(entry.name):
+                        found.append((Path(entry), entry.stat()))
         return found
 
     def trim(self) -> None:

@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from voteql.engine.jobs import Job, Result, Sizes, substitute
+from voteql.engine.jobs import Job, Placeholder, Sizes, substitute
 from voteql.errors import RunError, VoteQLError
 from voteql.notes import Note, collecting, is_collecting, note
 from voteql.threads import Cancelled
 
 
 @dataclass(frozen=True)
-class Done:
+class JobResult:
     """A value, with the story of all the work behind it. The cache keeps that too."""
 
     value: Any
@@ -26,7 +26,7 @@ class Done:
 
 
 @dataclass(frozen=True)
-class Call:
+class JobCall:
     """A job without its graph, ready to be sent to another process."""
 
     key: str
@@ -38,22 +38,22 @@ class Call:
     failure: str  # how to start the message if it fails
 
     @staticmethod
-    def of(job: Job) -> Call:
+    def of(job: Job) -> JobCall:
         verb = "fitting" if job.kind == "fit" else "running"
-        what = f"`{job.node.text}` failed while {verb}" if job.node else "the run failed"
-        return Call(
+        what = f"`{job.owner.text}` failed while {verb}" if job.owner else "the run failed"
+        return JobCall(
             job.key,
             job.function,
             substitute(job.arguments, Sizes, lambda sizes: tuple(sorted(sizes.wanted))),
             tuple(need.key for need in job.needs),
             job.kind == "fit",
-            job.node.key if job.node else "",
+            job.owner.key if job.owner else "",
             f"{what} in {job.place}" if job.place else what,
         )
 
-    def __call__(self, *inputs: Done) -> Done:
+    def __call__(self, *inputs: JobResult) -> JobResult:
         values = {key: done.value for key, done in zip(self.needs, inputs, strict=True)}
-        arguments = substitute(self.arguments, Result, lambda result: values[result.key])
+        arguments = substitute(self.arguments, Placeholder, lambda place: values[place.key])
         start = time.perf_counter()
         try:
             with collecting(self.subject) as notes:
@@ -66,7 +66,7 @@ class Call:
         seconds = {self.key: time.perf_counter() - start} if self.timed else {}
         for done in inputs:
             seconds |= done.seconds
-        return Done(value, seconds, frozenset(notes).union(*(done.notes for done in inputs)))
+        return JobResult(value, seconds, frozenset(notes).union(*(done.notes for done in inputs)))
 
 
 @contextmanager

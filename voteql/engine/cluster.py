@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from voteql.data.frame import Frame
-from voteql.engine.calls import Call, Done
+from voteql.engine.calls import JobCall, JobResult
 from voteql.engine.jobs import Job
 from voteql.engine.provenance import plugin_entry
 from voteql.engine.scheduler import Agenda, Progress, import_modules
@@ -47,7 +47,9 @@ def connected(address: str) -> Iterator[Any]:
             client.close(timeout=2)
 
 
-def run_on_cluster(agenda: Agenda, client: Any, progress: Progress | None) -> Mapping[Job, Done]:
+def run_on_cluster(
+    agenda: Agenda, client: Any, progress: Progress | None
+) -> Mapping[Job, JobResult]:
     if not hasattr(client, "register_plugin"):
         cure = "pass `distributed.Client(ADDRESS)`"
         raise mistake(f"`client` is a {type(client).__name__}, not a Dask client", cure)
@@ -69,8 +71,8 @@ def _software(agenda: Agenda) -> Software:
     from voteql.engine.worker import Software
 
     import_modules(modules := agenda.modules)
-    models = {job.node for job in agenda.to_run if job.node}
-    names = {use.name for model in models for part in model.walk() for use in part.uses}
+    owners = {job.owner for job in agenda.to_run if job.owner}
+    names = {definition.name for owner in owners for definition in owner.definitions}
     return Software.here(sorted(filter(plugin_entry, names)), modules)
 
 
@@ -108,7 +110,7 @@ class _ClusterRun:
             if ready := self.agenda.ready_made(job):
                 graph[key] = DataNode(key, ready)
             else:
-                call = dumps(Call.of(job))  # so that the scheduler needs no plugin
+                call = dumps(JobCall.of(job))  # so that the scheduler needs no plugin
                 graph[key] = Task(key, perform, self.name, call, *map(fetching, job.needs))
         return graph
 
@@ -171,7 +173,9 @@ class _ClusterRun:
         kept = job.stored and self.agenda.cache is not None and job not in self.agenda.cached
         return kept or job in self._targets
 
-    def collect(self, futures: Mapping[Job, Any], progress: Progress | None) -> dict[Job, Done]:
+    def collect(
+        self, futures: Mapping[Job, Any], progress: Progress | None
+    ) -> dict[Job, JobResult]:
         from distributed import as_completed
 
         # A model stays on its worker; only the news that it is fitted comes back.
@@ -180,7 +184,7 @@ class _ClusterRun:
         wanted, loop = [futures[job] for job in pending], self.client.loop
         results = as_completed(wanted, loop, with_results=True, raise_errors=False)
         news = as_completed([futures[job] for job in fits], loop)
-        done: dict[Job, Done] = {}
+        done: dict[Job, JobResult] = {}
         fitted, next_check = 0, 0.0
         while pending:
             time.sleep(_POLL_SECONDS)
@@ -192,7 +196,8 @@ class _ClusterRun:
                 if job in pending:
                     pending.remove(job)
                     self.agenda.keep(job, result)
-                    done |= {job: result} if job in self._targets else {}
+                    if job in self._targets:
+                        done[job] = result
                 fitted += job.kind == "fit"
                 future.release()
             if progress:
@@ -211,6 +216,6 @@ class _ClusterRun:
         if isinstance(failure, RunError | VoteQLError):
             return failure
         if isinstance(failure, KilledWorker):
-            start = Call.of(self.jobs[str(failure.task)]).failure
+            start = JobCall.of(self.jobs[str(failure.task)]).failure
             return RunError(f"{start}: each Dask worker that tried it died, perhaps out of memory")
         return RunError(f"the run failed on the Dask cluster: {type(failure).__name__}: {failure}")

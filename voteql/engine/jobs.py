@@ -5,14 +5,32 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from voteql.digests import digest
-from voteql.plan.nodes import Node
+from voteql.plugin.definitions import Definition
 
 # A `fit` is counted. A `predict` follows its fit closely, so that the model can be freed. A
 # `light` job runs as soon as it can, for the same reason. The rest wait until they are needed.
-Kind = Literal["fit", "predict", "light", "lazy"]
+JobKind = Literal["fit", "predict", "light", "lazy"]
+
+
+class Owner(Protocol):
+    """The model or step that a job is done for."""
+
+    @property
+    def key(self) -> str: ...
+
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def definitions(self) -> tuple[Definition, ...]:
+        """Those whose code it runs."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those that it reads straight from the table."""
 
 
 @dataclass(eq=False)
@@ -23,8 +41,11 @@ class Sizes:
     wanted: set[int] = field(default_factory=set)
 
 
+SizeRequests = tuple[tuple[Sizes, int], ...]
+
+
 @dataclass(frozen=True)
-class Result:
+class Placeholder:
     """In a job's arguments, the place of another job's value."""
 
     key: str
@@ -36,16 +57,16 @@ class Job:
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
     needs: tuple[Job, ...]
-    kind: Kind
-    node: Node | None  # what it is done for
+    kind: JobKind
+    owner: Owner | None
     place: str  # such as "fold 2"
     stored: bool
-    asks: tuple[tuple[Sizes, int], ...]
+    asks: SizeRequests
 
 
 class Graph:
-    def __init__(self, provenance: Callable[[Node | None], str] = lambda node: "") -> None:
-        """`provenance` names the code that a node's results depend on."""
+    def __init__(self, provenance: Callable[[Owner | None], str] = lambda owner: "") -> None:
+        """`provenance` names the code that an owner's results depend on."""
         self.jobs: dict[str, Job] = {}
         self.inputs: dict[str, Any] = {}
         self.columns: dict[str, str] = {}  # a digest of each that a route or a voter reads
@@ -58,19 +79,22 @@ class Graph:
 
     def add(
         self,
-        kind: Kind,
-        node: Node | None,
+        kind: JobKind,
+        owner: Owner | None,
         function: Callable[..., Any],
         *arguments: Any,
         stored: bool = False,
-        asks: tuple[tuple[Sizes, int], ...] = (),
+        asks: SizeRequests = (),
     ) -> Job:
-        read = [self.columns.get(name) for name in node.columns] if node else []
-        key = digest(function.__qualname__, arguments, self._provenance(node), *read)
+        read = [self.columns.get(name) for name in owner.columns] if owner else []
+        name = f"{function.__module__}.{function.__qualname__}"
+        key = digest(name, arguments, self._provenance(owner), *read)
         if key not in self.jobs:
             needs = tuple(dict.fromkeys(_jobs_in(arguments)))
-            placed = substitute(arguments, Job, lambda job: Result(job.key))
-            self.jobs[key] = Job(key, function, placed, needs, kind, node, self.place, stored, asks)
+            placed = substitute(arguments, Job, lambda job: Placeholder(job.key))
+            self.jobs[key] = Job(
+                key, function, placed, needs, kind, owner, self.place, stored, asks
+            )
         return self.jobs[key]
 
 

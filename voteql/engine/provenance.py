@@ -21,7 +21,7 @@ from pathlib import Path
 
 import voteql
 from voteql.digests import digest
-from voteql.plan.nodes import Node
+from voteql.engine.jobs import Owner
 from voteql.registry import BUILT_IN, Entry, registry
 
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "lightgbm", "polars")
@@ -31,20 +31,20 @@ _IMPORT = re.compile(rb"^[ \t]*(?:from +(\w+)[\w.]* +import|import +([\w., ]+))"
 
 
 class Provenance:
-    """For one run. Each node answers only for its own plugins, so a new one spoils nothing else."""
+    """For one run. Each model answers only for its own plugins, so a new one spoils nothing else."""
 
     def __init__(self) -> None:
         self._base = digest(sys.version, versions(), own_digest() or _unknown("VoteQL"))
-        self._by_node: dict[str, str] = {}
+        self._by_owner: dict[str, str] = {}
         self._by_name: dict[str, str] = {}
 
-    def __call__(self, node: Node | None) -> str:
-        if node is None:
+    def __call__(self, owner: Owner | None) -> str:
+        if owner is None:
             return self._base
-        if node.key not in self._by_node:
-            own = [self._of(use.name) for use in node.uses]
-            self._by_node[node.key] = digest(self._base, own, [self(part) for part in node.parts])
-        return self._by_node[node.key]
+        if owner.key not in self._by_owner:
+            plugins = [self._of(definition.name) for definition in owner.definitions]
+            self._by_owner[owner.key] = digest(self._base, plugins)
+        return self._by_owner[owner.key]
 
     def _of(self, name: str) -> str:
         if name not in self._by_name:
@@ -147,7 +147,8 @@ def _files(package: str) -> list[tuple[str, Path]]:
     """Each file, under a name that is the same wherever the package is installed."""
     found = []
     for place in _places(package):
-        found += [(package, place)] * (not place.is_dir())
+        if not place.is_dir():
+            found.append((package, place))
         for folder, inner, names in os.walk(place, followlinks=True):
             inner[:] = [name for name in inner if name != "__pycache__" and name[0] != "."]
             prefix = Path(folder).relative_to(place).as_posix()
@@ -164,7 +165,8 @@ def _reached(home: str, declared: Iterable[str]) -> list[str]:
         for _, path in _files(package):
             named.update(_imports(path))
         for name in sorted(named - {voteql.__name__, *packages, *sys.stdlib_module_names}):
-            packages += [name] * any(_INSTALL_FOLDERS.isdisjoint(it.parts) for it in _places(name))
+            if any(_INSTALL_FOLDERS.isdisjoint(it.parts) for it in _places(name)):
+                packages.append(name)
     return packages
 
 

@@ -1,8 +1,9 @@
-"""Sets of rows as the planner knows them before anything runs, and their inner splits."""
+"""Sets of rows as they are known before anything runs, and their inner splits."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,14 +12,29 @@ from voteql.data.dataset import Dataset
 from voteql.data.frame import Frame
 from voteql.data.splits import Splitter, splits_of
 from voteql.engine.jobs import Graph, Job
-from voteql.errors import counted, mistake
-from voteql.plan.nodes import DEFAULT_FOLDS, Inner, Node
 
+DEFAULT_FOLDS = 5
 _FEWEST_REUSED_FOLDS = 3
 
 
 @dataclass(frozen=True)
-class Source:
+class InnerSplit:
+    """How to split the training rows, to get answers on rows that a fit has not seen."""
+
+    tag: ClassVar[str] = "Inner"
+
+    seed: int
+    cv: int | None = None
+    holdout: float | None = None
+    refit: bool = True
+
+    @property
+    def fits(self) -> int:
+        return (1 if self.holdout else self.cv or DEFAULT_FOLDS) + self.refit
+
+
+@dataclass(frozen=True)
+class RowSource:
     """A frame that sets of rows are cut from."""
 
     graph: Graph
@@ -30,24 +46,24 @@ class Source:
 
 @dataclass(frozen=True)
 class HeldOutRows:
-    folds: list[tuple[Rows, Rows]]
-    rows: Rows  # those that some fold tests, in their own order
+    folds: list[tuple[RowSet, RowSet]]
+    rows: RowSet  # those that some fold tests, in their own order
     order: Array  # puts the folds' test rows, one fold after another, into that order
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class RowSet:
     """Always cut straight from the source, so that equal sets are one job however they arose."""
 
-    source: Source
+    source: RowSource
     positions: Array
     job: Job
     outer_fold: Array | None = None  # of each row, where inner splits may reuse the outer ones
     _splits: dict[object, HeldOutRows] = field(default_factory=dict)
 
     @staticmethod
-    def whole(source: Source, outer_fold: Array | None = None) -> Rows:
-        return Rows(source, np.arange(len(source.rows), dtype=np.int32), source.job, outer_fold)
+    def whole(source: RowSource, outer_fold: Array | None = None) -> RowSet:
+        return RowSet(source, np.arange(len(source.rows), dtype=np.int32), source.job, outer_fold)
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -57,38 +73,41 @@ class Rows:
         rows: Array = self.source.rows[self.positions]
         return rows
 
-    def take(self, some: Array) -> Rows:
+    def take(self, some: Array) -> RowSet:
         if np.array_equal(some, np.arange(len(self))):
             return self
         positions = self.positions[some]
         job = self.source.graph.add("lazy", None, Frame.take, self.source.job, positions)
         # The job's own copy, so that a set of rows is held once however often it is reached.
         outer_fold = None if self.outer_fold is None else self.outer_fold[some]
-        return Rows(self.source, job.arguments[1], job, outer_fold)
+        return RowSet(self.source, job.arguments[1], job, outer_fold)
 
-    def remade(self, job: Job) -> Rows:
+    def remade(self, job: Job) -> RowSet:
         """The same rows, with the columns of the frame that `job` gives."""
         source = self.source
-        derived = Source(source.graph, job, source.table, self.in_table, source.n_classes)
-        return Rows.whole(derived, self.outer_fold)
+        derived = RowSource(source.graph, job, source.table, self.in_table, source.n_classes)
+        return RowSet.whole(derived, self.outer_fold)
 
-    def held_out(self, inner: Inner, node: Node) -> HeldOutRows:
+    def held_out(self, inner: InnerSplit) -> HeldOutRows | None:
+        """None if the rows cannot be split."""
         key = inner.seed, inner.cv, inner.holdout
         if key not in self._splits:
-            splits = self._split(inner, node)
+            splits = self._split(inner)
+            if not splits:
+                return None
             tested = np.concatenate([test for _, test in splits])
             order = np.argsort(tested, kind="stable").astype(np.int32)
             folds = [(self.take(train), self.take(test)) for train, test in splits]
             self._splits[key] = HeldOutRows(folds, self.take(tested[order]), order)
         return self._splits[key]
 
-    def reuses(self, inner: Inner) -> bool:
+    def reuses(self, inner: InnerSplit) -> bool:
         """Whether the inner folds are the outer ones that these rows are made of."""
         if inner.cv or inner.holdout or self.outer_fold is None:
             return False
         return len(np.unique(self.outer_fold)) >= _FEWEST_REUSED_FOLDS
 
-    def _split(self, inner: Inner, node: Node) -> list[tuple[Array, Array]]:
+    def _split(self, inner: InnerSplit) -> list[tuple[Array, Array]]:
         source, fold = self.source, self.outer_fold
         splitter = Splitter(source.table, self.in_table, source.n_classes > 0, inner.seed)
         if inner.holdout:
@@ -100,16 +119,9 @@ class Rows:
         y = source.table.y
         if not splits and y is not None and len(np.unique(y[self.in_table])) == 1:
             return [(np.arange(len(self)), np.arange(len(self)))]  # any fit of these is a constant
-        if not splits:
-            raise mistake(
-                f"`{node.text}` needs to split its {counted(len(self), 'training row')}, "
-                "which are all of one group or one time",
-                "train on more with `evaluate holdout(0.25)`, or use a fixed rule such as `soft`",
-                node.span,
-            )
         return splits
 
 
-def rows_of(graph: Graph, key: str, frame: Frame) -> Rows:
-    source = Source(graph, graph.given(key, frame), frame.table, frame.rows, len(frame.labels))
-    return Rows.whole(source)
+def rows_of(graph: Graph, key: str, frame: Frame) -> RowSet:
+    source = RowSource(graph, graph.given(key, frame), frame.table, frame.rows, len(frame.labels))
+    return RowSet.whole(source)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from voteql.engine.cache import Cache, Damaged
-from voteql.engine.calls import Call, Done, warnings_as_notes
+from voteql.engine.calls import JobCall, JobResult, warnings_as_notes
 from voteql.engine.jobs import Graph, Job, in_order, needed
 from voteql.errors import mistake
 from voteql.notes import note
@@ -49,16 +49,16 @@ class Agenda:
 
     @property
     def modules(self) -> list[str]:
-        nodes = {job.node for job in self.to_run if job.node and job.kind == "fit"}
-        uses = (use for node in nodes for part in node.walk() for use in part.uses)
-        return sorted({module for use in uses for module in use.definition.modules})
+        owners = {job.owner for job in self.fits if job.owner}
+        definitions = (definition for owner in owners for definition in owner.definitions)
+        return sorted({module for definition in definitions for module in definition.modules})
 
-    def ready_made(self, job: Job) -> Done | None:
+    def ready_made(self, job: Job) -> JobResult | None:
         if job.key in self.inputs:
-            return Done(self.inputs[job.key])
+            return JobResult(self.inputs[job.key])
         return self.cache.load(job.key) if self.cache and job in self.cached else None
 
-    def keep(self, job: Job, done: Done) -> None:
+    def keep(self, job: Job, done: JobResult) -> None:
         if self.cache and job.stored and job not in self.cached:
             self.cache.store(job.key, done)
 
@@ -68,7 +68,7 @@ class _Run:
 
     def __init__(self, agenda: Agenda) -> None:
         self.agenda = agenda
-        self.done: dict[Job, Done] = {}
+        self.done: dict[Job, JobResult] = {}
         self.left = len(agenda.order)
         self.fits: list[Job] = []
         self._quick: set[Job] = set()
@@ -94,16 +94,17 @@ class _Run:
             self._quick.add(job)
         return job
 
-    def perform(self, job: Job) -> Done:
-        done = self.agenda.ready_made(job) or Call.of(job)(*(self.done[it] for it in job.needs))
+    def perform(self, job: Job) -> JobResult:
+        done = self.agenda.ready_made(job) or JobCall.of(job)(*(self.done[it] for it in job.needs))
         self.agenda.keep(job, done)
         return done
 
-    def finish(self, job: Job, done: Done) -> None:
+    def finish(self, job: Job, done: JobResult) -> None:
         self.done[job] = done
         self.left -= 1
         self._quick.discard(job)
-        self.fits += [job] * (job.kind == "fit" and job not in self.agenda.cached)
+        if job.kind == "fit" and job not in self.agenda.cached:
+            self.fits.append(job)
         for need in self._needs(job):
             self._uses[need] -= 1
             if not self._uses[need]:
@@ -114,17 +115,16 @@ class _Run:
                 heapq.heappush(self.ready, self._rank[consumer])
 
 
-def run_inline(graph: Graph, targets: Sequence[Job]) -> list[Any]:
-    """The values of a small graph, worked out on this thread, inside another job."""
-    run = _Run(Agenda(graph, targets, None))
+def run_inline(graph: Graph, target: Job) -> Any:
+    """The value of a small graph, worked out on this thread, inside another job."""
+    run = _Run(Agenda(graph, [target], None))
     while run.left:
         check_cancelled()
         job = run.take()
         run.finish(job, run.perform(job))
-    for target in targets:
-        for each in run.done[target].notes:
-            note(each.topic, each.text)
-    return [run.done[target].value for target in targets]
+    for each in run.done[target].notes:
+        note(each.topic, each.text)
+    return run.done[target].value
 
 
 def import_modules(modules: Iterable[str]) -> None:
@@ -144,14 +144,14 @@ class Engine:
     progress: Progress | None = None
     fitted: set[Job] = field(default_factory=set)
 
-    def run(self, graph: Graph, targets: Sequence[Job]) -> Mapping[Job, Done]:
+    def run(self, graph: Graph, targets: Sequence[Job]) -> Mapping[Job, JobResult]:
         try:
             return self._run(graph, targets)
         finally:
             if self.cache:
                 self.cache.trim()
 
-    def _run(self, graph: Graph, targets: Sequence[Job]) -> Mapping[Job, Done]:
+    def _run(self, graph: Graph, targets: Sequence[Job]) -> Mapping[Job, JobResult]:
         while True:
             agenda = Agenda(graph, targets, self.cache)
             try:
@@ -165,7 +165,7 @@ class Engine:
             except Damaged:
                 continue  # the cache has forgotten that entry, so the next agenda recomputes it
 
-    def _on_threads(self, agenda: Agenda) -> Mapping[Job, Done]:
+    def _on_threads(self, agenda: Agenda) -> Mapping[Job, JobResult]:
         # Before any thread starts: an import can load a native thread pool that must be limited.
         import_modules(agenda.modules)
         run, budget, changed = _Run(agenda), Budget(self.jobs), threading.Condition()

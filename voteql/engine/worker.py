@@ -18,7 +18,7 @@ from distributed import SchedulerPlugin, WorkerPlugin, get_worker
 from voteql.core.votes import Array
 from voteql.data.dataset import Dataset
 from voteql.data.frame import Frame, take_rows
-from voteql.engine.calls import Done, route_warnings
+from voteql.engine.calls import JobResult, route_warnings
 from voteql.engine.provenance import own_digest, plugin_entry, source_digest, versions
 from voteql.errors import mistake
 from voteql.registry import registry
@@ -120,11 +120,11 @@ class Janitor(SchedulerPlugin):
             scheduler.loop.add_callback(scheduler.remove_plugin, self.name)
 
 
-def given(run: str, key: str) -> Done:
-    return Done(_arrived(run, key, *_shipments[run].frames[key]))
+def given(run: str, key: str) -> JobResult:
+    return JobResult(_arrived(run, key, *_shipments[run].frames[key]))
 
 
-def perform(run: str, call: bytes, *inputs: Done) -> Done:
+def perform(run: str, call: bytes, *inputs: JobResult) -> JobResult:
     """Each of a worker's threads is a budget of one."""
     if (shipment := _shipments.get(run)) is None:
         raise Cancelled
@@ -164,7 +164,7 @@ def _arrived(run: str, key: str, X: Array | None, rows: Array, *rest: Any) -> Fr
     return Frame(X, table, rows, *rest)
 
 
-def _bytes_in(done: Done) -> int:
+def _bytes_in(done: JobResult) -> int:
     """Dask weighs a result to decide where its consumers run, and when to spill it to disk."""
     total, seen, pending = 0, set(), [done.value]
     while pending:
@@ -182,4 +182,4 @@ def _bytes_in(done: Done) -> int:
 
 
 copyreg.pickle(Frame, _departing)
-sizeof.register(Done, _bytes_in)
+sizeof.register(JobResult, _bytes_in)

@@ -10,20 +10,22 @@ from voteql.core.decision import Decision
 from voteql.core.metrics import Truth, measure
 from voteql.core.votes import Gives
 from voteql.data.dataset import Dataset
-from voteql.engine.job_builder import Planner
+from voteql.engine.job_builder import JobBuilder
 from voteql.engine.jobs import Job, needed
-from voteql.engine.modelling import fit_model
 from voteql.engine.provenance import versions
-from voteql.engine.rows import Rows
+from voteql.engine.rows import RowSet
 from voteql.engine.scheduler import Engine
 from voteql.evaluation.dominance import dominant_class, metric_for_rare_classes
 from voteql.evaluation.folds import Folds
 from voteql.evaluation.importance import shuffled
 from voteql.evaluation.record import Evaluation, Fold
-from voteql.evaluation.recorder import Recorder, Wanted, layers_of
+from voteql.evaluation.recorder import Recorder, Wanted
 from voteql.evaluation.roster import Listing, notes_on, roster
-from voteql.plan import nodes
-from voteql.plan.nodes import Node
+from voteql.kinds.common.node import Node
+from voteql.kinds.generator import GeneratorNode
+from voteql.kinds.reject import RejectNode
+from voteql.kinds.rule import RuleNode
+from voteql.notes import texts
 from voteql.plan.problem import Problem
 
 _KEPT_CELLS = 2**22  # of class scores, over all the members of a run that has many
@@ -49,7 +51,7 @@ class Evaluator:
     ) -> None:
         self.problem, self.engine = problem, engine
         self.graph = problem.graph(engine)
-        self.planner = Planner(self.graph, len(problem.schema.classes), fit_model)
+        self.builder = JobBuilder(self.graph, len(problem.schema.classes))
         self.folds = Folds(problem, self.graph, engine, test)
         labelled = problem.table.y is not None
         self.listings = roster(problem.plan, with_baseline=labelled)
@@ -85,7 +87,7 @@ class Evaluator:
         )
         return tuple(dict.fromkeys((first, *metrics)))
 
-    def _truth(self, key: str, rows: Rows) -> Job | None:
+    def _truth(self, key: str, rows: RowSet) -> Job | None:
         table, schema = rows.source.table, self.problem.schema
         if table.y is None:
             return None
@@ -101,45 +103,44 @@ class Evaluator:
         arguments = decision, truth, metrics, node.gives, keep
         return self._target(self.graph.add("light", node, _score, *arguments))
 
-    def _plan(self, listing: Listing, train: Rows, test: Rows, truth: Job | None) -> None:
-        node, planner, wanted = listing.node, self.planner, self._wanted[listing]
+    def _plan(self, listing: Listing, train: RowSet, test: RowSet, truth: Job | None) -> None:
+        node, builder, wanted = listing.node, self.builder, self._wanted[listing]
         keep = "all" if self._keeps_scores or listing.role != "member" else "labels"
-        wanted.scores.append(self._scored(node, planner.decide(node, train, test), truth, keep))
-        layers = layers_of(node)
-        core = layers[-1]
-        if isinstance(core, nodes.Rule) and core.learning and core.learning.use.definition.chooses:
-            wanted.votes.append(self._target(planner.taught(core, train)))
-        risky = next((it for it in layers if isinstance(it, nodes.Reject) and it.inner), None)
-        if risky and isinstance(found := planner.threshold(risky, train), Job):
+        wanted.scores.append(self._scored(node, node.decide(builder, train, test), truth, keep))
+        core = node.layers[-1]
+        if isinstance(core, RuleNode) and core.learns_weights:
+            wanted.votes.append(self._target(core.trained_aggregator(builder, train)))
+        risky = next((it for it in node.layers if isinstance(it, RejectNode) and it.split), None)
+        if risky and isinstance(found := risky.threshold(builder, train), Job):
             wanted.thresholds.append(self._target(found))
-        if isinstance(node, nodes.Generator) and node.count and self._draws_curves:
+        if isinstance(node, GeneratorNode) and node.count and self._draws_curves:
             for size in [*(size for size in _CURVE_SIZES if size < node.count), node.count]:
-                smaller = planner.decide(node.sized(size), train, test)
+                smaller = node.sized(size).decide(builder, train, test)
                 wanted.curve.setdefault(size, []).append(self._scored(node, smaller, truth))
         if listing.role != "ensemble" or truth is None:
             return
-        if isinstance(node, nodes.Generator) and not wanted.out_of_bag and self._has_oob(node):
-            decision = planner.out_of_bag(node, train)
+        if isinstance(node, GeneratorNode) and not wanted.out_of_bag and self._has_oob(node):
+            decision = node.out_of_bag(builder, train)
             wanted.out_of_bag = self._scored(node, decision, self._truth("truth of a bag", train))
 
-    def _plan_importance(self, train: Rows, test: Rows, truth: Job) -> None:
+    def _plan_importance(self, train: RowSet, test: RowSet, truth: Job) -> None:
         schema, seed = self.problem.schema, self.problem.plan.settings.seed
         # Column by column, with the models kept: otherwise every shuffled copy would be held.
-        self.planner.predicts_at_once = False
+        self.builder.predicts_at_once = False
         for column in schema.inputs:
             mixed = shuffled(test, column, seed)
             for listing in (each for each in self.listings if each.role == "ensemble"):
-                decision = self.planner.decide(listing.node, train, mixed)
+                decision = listing.node.decide(self.builder, train, mixed)
                 jobs = self._wanted[listing].shuffled.setdefault(column, [])
                 jobs.append(self._scored(listing.node, decision, truth))
-        self.planner.predicts_at_once = True
+        self.builder.predicts_at_once = True
 
-    def _has_oob(self, node: nodes.Generator) -> bool:
+    def _has_oob(self, node: GeneratorNode) -> bool:
         table = self.problem.table
         # Samples ignore groups, time and folds, and a step outside the bag has seen every row.
         leaks = any(each is not None for each in (table.groups, table.times, table.folds))
         leaks = leaks or any(step.definition.fits_target for step in node.steps)
-        return node.use.definition.out_of_bag and not leaks
+        return node.config.definition.out_of_bag and not leaks
 
     def evaluate(self) -> Evaluation:
         problem, folds = self.problem, self.folds
@@ -147,7 +148,7 @@ class Evaluator:
         ran = len(self.fits & self.engine.fitted)
         scores = [done[job] for wanted in self._wanted.values() for job in wanted.scores]
         noted = notes_on((listing.node for listing in self.listings), scores)
-        recorder = Recorder(self._wanted, done, self.metrics, folds, self.planner)
+        recorder = Recorder(self._wanted, done, self.metrics, folds, self.builder)
         return Evaluation(
             spec=problem.plan.spec.span.text,
             source=problem.source,
@@ -167,5 +168,5 @@ class Evaluator:
             guessed=problem.guessed,
             dominant_class=self.dominant_class,
             overlap=folds.overlap,
-            notes=(*problem.notes, *folds.notes, *self.planner.notes, *noted),
+            notes=(*problem.notes, *folds.notes, *texts(self.builder.notes), *noted),
         )

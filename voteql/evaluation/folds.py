@@ -10,7 +10,7 @@ from voteql.core.votes import Array
 from voteql.data.dataset import Dataset
 from voteql.data.splits import Split, outer_splits
 from voteql.engine.jobs import Graph
-from voteql.engine.rows import Rows
+from voteql.engine.rows import RowSet
 from voteql.engine.scheduler import Engine
 from voteql.errors import counted, listing
 from voteql.evaluation.overlap import find_overlap
@@ -30,7 +30,7 @@ class Folds:
         self.scheme: SchemeKind = "test"
         self.overlap: Overlap | None = None
         self.repeats = 1
-        self.pairs: list[tuple[Rows, Rows]] = [(whole, self.all_tested)]
+        self.pairs: list[tuple[RowSet, RowSet]] = [(whole, self.all_tested)]
         self.notes = _rare_classes(problem)
         if test is not None:
             self.description = f"a test file of {counted(len(test), 'row')}"
@@ -42,7 +42,7 @@ class Folds:
         else:
             self._split(problem, whole)
 
-    def _split(self, problem: Problem, whole: Rows) -> None:
+    def _split(self, problem: Problem, whole: RowSet) -> None:
         table, settings = problem.table, problem.plan.settings
         scheme, classify = settings.scheme, bool(problem.schema.classes)
         splits = outer_splits(table, scheme, settings.seed, classify)

@@ -8,10 +8,10 @@ import numpy as np
 from voteql.core.votes import Array
 from voteql.data.dataset import Dataset
 from voteql.data.frame import Frame
-from voteql.engine.rows import Rows
+from voteql.engine.rows import RowSet
 
 
-def shuffled(test: Rows, column: str, seed: int) -> Rows:
+def shuffled(test: RowSet, column: str, seed: int) -> RowSet:
     rows = test.remade(test.source.graph.add("lazy", None, _shuffled_frame, test.job, column, seed))
     table = _shuffled_table(test.source.table, test.in_table, column, seed)
     return replace(rows, source=replace(rows.source, table=table))

@@ -11,14 +11,15 @@ import numpy as np
 from voteql.core.decision import Decision
 from voteql.core.metrics import METRICS
 from voteql.data.frame import Frame
-from voteql.engine.calls import Done
-from voteql.engine.job_builder import Planner, branch_of
+from voteql.engine.calls import JobResult
+from voteql.engine.job_builder import JobBuilder
 from voteql.engine.jobs import Job
 from voteql.evaluation.folds import Folds
 from voteql.evaluation.record import Outcome
 from voteql.evaluation.roster import Listing
-from voteql.plan import nodes
-from voteql.plan.nodes import Node
+from voteql.kinds.common.aggregator import Aggregator
+from voteql.kinds.route import RouteNode
+from voteql.kinds.rule import RuleNode
 
 
 @dataclass
@@ -33,19 +34,13 @@ class Wanted:
     out_of_bag: Job | None = None
 
 
-def layers_of(node: Node) -> list[Node]:
-    """The node, and then each model that its `else` and `reject` clauses follow."""
-    wraps = isinstance(node, nodes.Reject | nodes.Else)
-    return [node, *layers_of(node.parts[0])] if wraps else [node]
-
-
 @dataclass(frozen=True)
 class Recorder:
     wanted: Mapping[Listing, Wanted]
-    done: Mapping[Job, Done]
+    done: Mapping[Job, JobResult]
     metrics: tuple[str, ...]
     folds: Folds
-    planner: Planner
+    builder: JobBuilder
 
     @cached_property
     def _listing_of(self) -> dict[str, Listing]:
@@ -55,7 +50,7 @@ class Recorder:
         node, wanted, done = listing.node, self.wanted[listing], self.done
         figures, decisions = zip(*(done[job].value for job in wanted.scores), strict=True)
         seconds = {key: it for job in wanted.scores for key, it in done[job].seconds.items()}
-        thresholds = (float(done[job].value["threshold"]) for job in wanted.thresholds)
+        thresholds = (done[job].value for job in wanted.thresholds)
         outcome = Outcome(
             name=listing.name,
             role=listing.role,
@@ -64,7 +59,7 @@ class Recorder:
             decisions=decisions,
             metrics=dict(zip(self.metrics, zip(*figures, strict=True), strict=True)),
             fit_seconds=sum(seconds.values()),
-            members=tuple(self._listing_of[member.key].name for member in node.listed),
+            members=tuple(self._listing_of[member.key].name for member in node.compared_with),
             out_of_bag=self._first_metric([wanted.out_of_bag])[0] if wanted.out_of_bag else None,
             curve=self._curve(wanted),
             thresholds=tuple(each if each <= 1 else None for each in thresholds),
@@ -73,13 +68,13 @@ class Recorder:
                 for column, jobs in wanted.shuffled.items()
             },
         )
-        core = layers_of(node)[-1]
-        if isinstance(core, nodes.Route) and node.listed:
-            taken = branch_of(core, self.folds.all_tested)
+        core = node.layers[-1]
+        if isinstance(core, RouteNode) and node.compared_with:
+            taken = core.branch_of(self.folds.all_tested)
             return replace(outcome, branches=core.branches, branch_taken=taken)
-        if isinstance(core, nodes.Rule) and core.listed and node.listed:
+        if isinstance(core, RuleNode) and core.compared_with and node.compared_with:
             outcome = self._with_weights(outcome, core, wanted)
-            if node is core and not core.learning:
+            if node is core and not core.training:
                 return self._with_revote(outcome, core)
         return outcome
 
@@ -98,30 +93,30 @@ class Recorder:
             return None
         return plain - shuffled if METRICS[self.metrics[0]].higher_is_better else shuffled - plain
 
-    def _with_weights(self, outcome: Outcome, rule: nodes.Rule, wanted: Wanted) -> Outcome:
+    def _with_weights(self, outcome: Outcome, rule: RuleNode, wanted: Wanted) -> Outcome:
         learned = [self.done[job].value.weights for job in wanted.votes]
-        if rule.learning and not learned:
+        if rule.training and not learned:
             return outcome
         weights = np.mean(learned or [rule.weights], axis=0)
         # A fallback is listed after the members, and has no weight.
         weights = np.pad(weights / weights.sum(), (0, len(outcome.members) - len(weights)))
         return replace(outcome, member_weights=(*weights.tolist(),), learned_weights=bool(learned))
 
-    def _with_revote(self, outcome: Outcome, rule: nodes.Rule) -> Outcome:
+    def _with_revote(self, outcome: Outcome, rule: RuleNode) -> Outcome:
         scored = [self.wanted[self._listing_of[member.key]].scores for member in rule.members]
         by_fold = [[self.done[job].value[1] for job in jobs] for jobs in zip(*scored, strict=True)]
-        needs_scores = self.planner.n_classes and (rule.reads == "scores" or rule.ties == "soft")
+        needs_scores = self.builder.n_classes and (rule.reads == "scores" or rule.ties == "soft")
         possible = not needs_scores or all(each.scores is not None for each in by_fold[0])
-        revote = partial(self._without_each, rule, by_fold)
+        revote = partial(self._without_each, rule.aggregator(self.builder), by_fold)
         return replace(
             outcome,
-            averages=rule.use.name == "mean",
+            averages=rule.config.name == "mean",
             leave_one_out=revote if possible and len(rule.voting) > 1 else None,
         )
 
     def _without_each(
-        self, rule: nodes.Rule, by_fold: Sequence[Sequence[Decision]], fold: int
+        self, aggregator: Aggregator, by_fold: Sequence[Sequence[Decision]], fold: int
     ) -> list[Decision]:
         rows = self.folds.pairs[fold][1].in_table
         frame = Frame(np.empty((len(rows), 0)), self.folds.tested, rows)
-        return self.planner.vote(rule).without_each(by_fold[fold], frame)
+        return aggregator.without_each(by_fold[fold], frame)

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from voteql.engine.calls import Done
+from voteql.engine.calls import JobResult
 from voteql.evaluation.record import Role
+from voteql.kinds.common.node import Node
 from voteql.notes import Note, texts
 from voteql.plan.draft import Plan
-from voteql.plan.nodes import Node
 
 _MOST_NOTES = 20
 
@@ -27,7 +27,7 @@ def roster(plan: Plan, with_baseline: bool) -> list[Listing]:
     known = {node.key for node in plan.ensembles}
 
     def members_of(node: Node) -> Iterator[Node]:
-        for member in node.listed:
+        for member in node.compared_with:
             if member.key not in known:
                 known.add(member.key)
                 yield member
@@ -49,7 +49,7 @@ def roster(plan: Plan, with_baseline: bool) -> list[Listing]:
     return list(listings.values())
 
 
-def notes_on(models: Iterable[Node], results: Iterable[Done]) -> list[str]:
+def notes_on(models: Iterable[Node], results: Iterable[JobResult]) -> list[str]:
     """What the jobs noted, each under its model's name."""
     names = {part.key: part.text for model in reversed(list(models)) for part in model.walk()}
     notes = []

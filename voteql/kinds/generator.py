@@ -1,18 +1,36 @@
-"""What a generator made: members of one kind, whose first n are the committee of size n."""
+"""A generator, such as `bag` or `boost`: one job, which fits many members of one model."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 
+from voteql.core.aggregation import weighted_sum
 from voteql.core.decision import Decision
 from voteql.core.votes import Array
+from voteql.core.winners import Ties
 from voteql.data.frame import Frame
-from voteql.kinds.common.aggregator import Vote
-from voteql.kinds.learner import Fitted
+from voteql.digests import salted
+from voteql.engine.job_builder import JobBuilder, build_and_run
+from voteql.engine.jobs import Job
+from voteql.engine.rows import RowSet
+from voteql.errors import counted
+from voteql.kinds.common.aggregator import Aggregator, Reading, rule_rejects
+from voteql.kinds.common.config import Config
+from voteql.kinds.common.fitted import Answerer, Fitted
+from voteql.kinds.common.node import FitCount, Node
+from voteql.kinds.common.pipe import FittedPipe, prepare, training_of
+from voteql.kinds.common.single_fit import NestedFit, SingleFitNode
+from voteql.kinds.learner import FittedLearner, LearnerNode
+from voteql.plugin import Columns
+from voteql.plugin.definitions import Generator, Learner, Rule
+from voteql.plugin.formats import Format
+from voteql.plugin.training import Joined, Refit, Training
+from voteql.stored import require
 from voteql.threads import check_cancelled, parallel_map
 
 _PIECE_ROWS = 16_384
@@ -20,43 +38,200 @@ _SHARED_ROWS = 2_048  # below this, a second thread costs more than it saves
 _HELD_CELLS = 2**21
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GeneratorNode(SingleFitNode):
+    tag = "Generator"
+
+    config: Config[Generator]
+    member: Node
+    alone: Node | None = field(compare=False)  # the member, fitted once on all the rows
+    rule: Config[Rule]
+    reads: Reading
+    ties: Ties = "random"
+
+    @property
+    def compared_with(self) -> tuple[Node, ...]:
+        return () if self.opaque or self.alone is None else (self.alone,)
+
+    @cached_property
+    def rejects(self) -> bool:
+        return rule_rejects(self.rule.definition, self.ties, self.parts)
+
+    @cached_property
+    def unweighted_learners(self) -> tuple[Node, ...]:
+        return () if self.config.definition.resamples_weights else self.member.unweighted_learners
+
+    @cached_property
+    def fits(self) -> FitCount:
+        return FitCount(1, (self.count or 1) * max(1, self.member.fits.with_members))
+
+    def facts(self) -> list[str]:
+        return [*super().facts(), f"{counted(self.count or 1, 'member')} by {self.config.name}"]
+
+    def as_fitted(self, salt: int | None) -> Self:
+        """One fit serves any way of settling ties but `soft`, which needs the members' scores."""
+        return replace(super().as_fitted(salt), ties="soft" if self.ties == "soft" else "first")
+
+    def aggregator(self, n_classes: int, salt: int | None = None) -> Aggregator:
+        config = self.config.salted(salt)
+        # One fit serves every size and pipe, so those cannot bear on its draws.
+        shared = replace(replace(self, config=config).family, steps=())
+        return Aggregator(
+            config.name,
+            config.options,
+            self.reads,
+            n_classes,
+            self.ties,
+            salt=salted(config.seed, int(shared.key[:8], 16)),
+            member_gives=self.member.gives,
+        )
+
+    def decision_job(self, builder: JobBuilder, train: RowSet, test: RowSet) -> Job:
+        decision = super().decision_job(builder, train, test)
+        if self.ties not in ("random", "reject") or not builder.n_classes:
+            return decision
+        aggregator = self.aggregator(builder.n_classes, builder.salt)
+        return builder.add("light", self, Aggregator.settle, aggregator, decision, test.job)
+
+    def own_fit(self, builder: JobBuilder, train: RowSet) -> Job:
+        aggregator = self.aggregator(builder.n_classes, builder.salt)
+        model = super().own_fit(builder, train)
+        return builder.add("light", self, FittedGenerator.voting_by, model, aggregator)
+
+    def out_of_bag(self, builder: JobBuilder, train: RowSet) -> Job:
+        model, asks = self.shared_fit(builder, train)
+        arguments = model, prepare(builder, self.steps, train).frame, self.count
+        function = FittedGenerator.out_of_bag
+        return builder.add("predict", self, function, *arguments, stored=True, asks=asks)
+
+    def fit_on(self, frame: Frame) -> FittedGenerator:
+        member = _BoundMember(self, frame)
+        committee = self.config.definition.grow(member, **self.config.options)
+        models = tuple(each.model for each in committee.members)
+        weights = np.ones(len(models)) if committee.weights is None else committee.weights
+        vote = replace(self.aggregator(len(frame.labels)), weights=tuple(map(float, weights)))
+        seen = tuple(each.seen for each in committee.members if each.seen is not None)
+        fitted = FittedGenerator(vote, models, None, committee.stopped, seen)
+        plain_mean = vote.rule.combine is weighted_sum and committee.weights is None
+        if plain_mean and self.reads == "scores" and member.learner and member.learner.join:
+            joined = member.learner.join([model.predictor for model in models])
+            return replace(fitted, members=(), joined=joined)
+        return fitted
+
+
 @dataclass(frozen=True)
-class Generated:
-    vote: Vote
+class _MemberFit:
+    model: Fitted
+    seen: Array | None  # its rows, as packed bits
+
+
+class _BoundMember:
+    """The `Member` that a generator's `grow` is handed."""
+
+    def __init__(self, node: GeneratorNode, frame: Frame) -> None:
+        self._node, self._frame = node, frame
+        self.learner: Learner | None = None  # if its members share prepared work
+        self._refit: Refit | None = None
+        member = node.member
+        if isinstance(member, LearnerNode) and not member.steps and not member.scales_target:
+            learner = member.config.definition
+            if learner.prepare and learner.sees_all_classes and learner.takes_weights:
+                self.learner, self._seed = learner, member.config.seed
+                self._refit = learner.prepare(self.training, **member.config.options)
+
+    @cached_property
+    def training(self) -> Training:
+        return training_of(self._frame, self._node.config.seed)
+
+    @property
+    def takes_weights(self) -> bool:
+        return not self._node.member.unweighted_learners
+
+    def random(self, index: int) -> np.random.Generator:
+        return np.random.default_rng([self._node.config.seed, index])
+
+    def fit(
+        self,
+        index: int,
+        *,
+        counts: Array | None = None,
+        weights: Array | None = None,
+        columns: Array | None = None,
+    ) -> _MemberFit:
+        node, frame, salt = self._node, self._frame, salted(self._node.config.seed, index)
+        weights = frame.weights if weights is None else weights
+        seen = None
+        if counts is not None and node.config.definition.out_of_bag:
+            seen = np.packbits(counts > 0)
+        if self.takes_weights and counts is not None:
+            weights, counts = counts.astype(float) if weights is None else counts * weights, None
+        if self._refit:
+            weights = np.ones(len(frame)) if weights is None else weights
+            predictor = self._refit(weights, salted(self._seed, salt), columns)
+            return _MemberFit(FittedLearner(predictor, node.member.gives, len(frame.labels)), seen)
+        frame = replace(frame, weights=weights if self.takes_weights else None)
+        if columns is not None:
+            features = tuple(frame.features[at] for at in columns)
+            frame = replace(frame, X=frame.X[:, columns], features=features)
+        if counts is not None:
+            frame = frame.take(np.repeat(np.arange(len(frame)), counts))
+        elif weights is not None and not weights.all():
+            frame = frame.take(np.flatnonzero(weights))
+        model = build_and_run(node.member.fit, frame, salt)
+        if columns is not None:
+            model = FittedPipe((Columns(columns),), model)
+        return _MemberFit(model, seen)
+
+    def predict(self, fitted: _MemberFit) -> Decision:
+        return fitted.model.decide(self._frame)
+
+
+@dataclass(frozen=True)
+class FittedGenerator(NestedFit):
+    vote: Aggregator
     members: tuple[Fitted, ...]
-    joined: Any = None  # in place of `members`, where the rule is their plain mean
+    joined: Joined | None = None  # in place of `members`, where the rule is their plain mean
     stopped: str | None = None
-    seen: tuple[Array, ...] = field(default=(), repr=False)  # each member's rows, as packed bits
+    seen: tuple[Array, ...] = field(default=(), repr=False, compare=False)  # see `_MemberFit`
 
     def __len__(self) -> int:
         return len(self.vote.weights)
 
-    def first(self, size: int) -> Generated:
+    @property
+    def n_classes(self) -> int:
+        return self.vote.n_classes
+
+    def first(self, size: int) -> Self:
         size = min(size, len(self))
         vote = replace(self.vote, weights=self.vote.weights[:size])
         joined = None if self.joined is None else self.joined.first(size)
-        return Generated(vote, self.members[:size], joined)
+        return type(self)(vote, self.members[:size], joined)
+
+    def shortfall(self, size: int | None) -> str | None:
+        return self.stopped if size is None or size > len(self) else None
+
+    def voting_by(self, aggregator: Aggregator) -> Self:
+        return replace(self, vote=replace(aggregator, weights=self.vote.weights), seen=())
 
     def decide(self, frame: Frame) -> Decision:
         return self.decide_each(frame, [len(self)])[0]
 
     def decide_each(self, frame: Frame, sizes: Sequence[int]) -> list[Decision]:
-        """`sizes` rise."""
         rows = len(frame)
         step = min(_PIECE_ROWS, max(_SHARED_ROWS, rows + 1) // 2)
         if not self.vote.rule.additive:
-            step = min(step, max(64, _HELD_CELLS // len(self) // max(1, self.vote.n_classes)))
+            step = min(step, max(64, _HELD_CELLS // len(self) // max(1, self.n_classes)))
         if rows <= step:
-            return self._decide_each(frame, sizes)
+            return self._decide_piece(frame, sizes)
         pieces = parallel_map(
-            lambda start: self._decide_each(frame.take(slice(start, start + step)), sizes),
+            lambda start: self._decide_piece(frame.take(slice(start, start + step)), sizes),
             range(0, rows, step),
         )
-        return [Decision.join(list(parts)) for parts in zip(*pieces, strict=True)]
+        return [Decision.join(parts) for parts in zip(*pieces, strict=True)]
 
-    def _decide_each(self, frame: Frame, sizes: Sequence[int]) -> list[Decision]:
+    def _decide_piece(self, frame: Frame, sizes: Sequence[int]) -> list[Decision]:
         vote, done, decisions = self.vote, 0, []
-        tally, sums = vote.start(), np.zeros((len(frame), max(1, vote.n_classes)))
+        tally, sums = vote.start(), np.zeros((len(frame), max(1, self.n_classes)))
         for size in (min(size, len(self)) for size in sizes):
             if self.joined is None:
                 for at in range(done, size):
@@ -64,36 +239,59 @@ class Generated:
                     tally = vote.add(tally, self.members[at].decide(frame), vote.weights[at])
             else:
                 self.joined.add(frame.X, sums, done, size)
-                summed = sums if vote.n_classes else sums[:, 0]
+                summed = sums if self.n_classes else sums[:, 0]
                 tally = replace(tally, total=size, cast=size, summed=summed)
             decisions.append(vote.finish(tally, frame))
             done = size
         return decisions
 
-    def member_decision(self, at: int, frame: Frame) -> Decision:
+    def _member_decision(self, at: int, frame: Frame) -> Decision:
         if self.joined is None:
             return self.members[at].decide(frame)
-        out = np.zeros((len(frame), max(1, self.vote.n_classes)))
+        out = np.zeros((len(frame), max(1, self.n_classes)))
         self.joined.add(frame.X, out, at, at + 1)
-        return (
-            Decision.of(out.argmax(axis=1), out) if self.vote.n_classes else Decision.of(out[:, 0])
-        )
+        return Decision.of(out.argmax(axis=1), out) if self.n_classes else Decision.of(out[:, 0])
 
-    def out_of_bag(self, frame: Frame, size: int) -> Decision:
+    def out_of_bag(self, frame: Frame, size: int | None) -> Decision:
         """Each training row, answered by the members that never saw it; rejected if all did."""
-        vote, size = self.vote, min(size, len(self))
-        unseen = [np.unpackbits(bits, count=len(frame)) == 0 for bits in self.seen[:size]]
+        vote, count = self.vote, min(size or len(self), len(self))
+        unseen = [np.unpackbits(bits, count=len(frame)) == 0 for bits in self.seen[:count]]
+        held = 1 if vote.rule.additive else count
+        step = min(_PIECE_ROWS, max(64, _HELD_CELLS // held // max(16, self.n_classes)))
 
         def piece(start: int) -> Decision:
             rows = slice(start, start + step)
             part, tally = frame.take(rows), vote.start()
-            for at in range(size):
+            for at in range(count):
                 check_cancelled()
-                decision = self.member_decision(at, part)
+                decision = self._member_decision(at, part)
                 decision = replace(decision, rejected=decision.rejected | ~unseen[at][rows])
                 tally = vote.add(tally, decision, vote.weights[at])
             return vote.finish(tally, part)
 
-        held = 1 if vote.rule.additive else size
-        step = min(_PIECE_ROWS, max(64, _HELD_CELLS // held // max(16, vote.n_classes)))
         return Decision.join(parallel_map(piece, range(0, len(frame), step)))
+
+    def answerers(self) -> list[Answerer]:
+        return [partial(self._member_decision, at) for at in range(len(self))]
+
+    def member_names(self, node: Node) -> list[str]:
+        name = node.text if node.opaque else node.parts[0].text
+        return [f"{name} #{at + 1}" for at in range(len(self))]
+
+    def outline(self, node: Node) -> dict[str, Any]:
+        return {"name": node.text, "size": len(self)}
+
+    def combiner_names(self) -> tuple[str, ...]:
+        return self.vote.name, self.vote.rule.name
+
+    def probe(self, frame: Frame) -> Iterator[Decision]:
+        yield self.decide(frame)
+        if self.members:
+            yield from self.members[0].probe(frame)
+
+    def check(self) -> None:
+        expected = len(self) if self.joined is None else 0
+        require(len(self.members) == expected, "its members and weights differ in number")
+
+
+FORMATS = (Format.of("generated", FittedGenerator),)

@@ -1,28 +1,73 @@
-"""Models with no members."""
+"""A learner, such as `lr`: one fit, on prepared columns."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from functools import cached_property
+from typing import Any, Self, cast
 
 import numpy as np
 
-from voteql.core.aggregation import one_hot
-from voteql.core.decision import Decision
+from voteql.core.decision import Decision, highest
 from voteql.core.votes import Array, Gives
 from voteql.data.frame import Frame
+from voteql.kinds.common.config import Config
+from voteql.kinds.common.node import FitCount, Node
+from voteql.kinds.common.pipe import training_of
+from voteql.kinds.common.single_fit import NestedFit, SingleFitNode
+from voteql.plugin.definitions import Learner
+from voteql.plugin.formats import Format
+from voteql.plugin.training import NestedPredictor, Predictor
+from voteql.stored import are_positions, require
 
 
-class Fitted(Protocol):
-    def decide(self, frame: Frame) -> Decision: ...
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LearnerNode(SingleFitNode):
+    tag = "Learner"
+
+    config: Config[Learner]
+    scales_target: bool
+
+    @property
+    def rejects(self) -> bool:
+        return False
+
+    @cached_property
+    def unweighted_learners(self) -> tuple[Node, ...]:
+        return () if self.config.definition.takes_weights else (self,)
+
+    @cached_property
+    def fits(self) -> FitCount:
+        return FitCount(1, 1)
+
+    def facts(self) -> list[str]:
+        return [*super().facts(), "target scaled*"] if self.scales_target else super().facts()
+
+    def fit_on(self, frame: Frame) -> FittedLearner:
+        learner, training = self.config.definition, training_of(frame, self.config.seed)
+        fitted = FittedLearner(None, self.gives, len(frame.labels))
+        if frame.labels and not learner.sees_all_classes:
+            present = np.flatnonzero(np.bincount(training.y))
+            if len(present) < len(frame.labels):
+                fitted = replace(fitted, classes=present)
+                if len(present) == 1:
+                    return fitted
+                y = np.searchsorted(present, training.y).astype(np.int32)
+                training = replace(training, y=y, labels=tuple(frame.labels[at] for at in present))
+        if self.scales_target:
+            shift = float(np.average(training.y, weights=training.weights))
+            scale = float(np.sqrt(np.average((training.y - shift) ** 2, weights=training.weights)))
+            fitted = replace(fitted, shift=shift, scale=scale or 1.0)
+            training = replace(training, y=(training.y - shift) / fitted.scale)
+        return replace(fitted, predictor=learner.fit(training, **self.config.options))
 
 
 @dataclass(frozen=True)
-class Leaf:
+class FittedLearner(NestedFit):
     """A learner's predictor, with its answers put back into the table's classes or scale."""
 
-    predictor: Any  # None where the training rows had one class
+    predictor: Predictor | None  # None where the training rows had one class
     gives: Gives
     n_classes: int
     classes: Array | None = None  # those that the predictor knows, if not all
@@ -39,19 +84,21 @@ class Leaf:
     def decide_each(self, frame: Frame, sizes: Sequence[int]) -> list[Decision]:
         if self.predictor is None:
             return [self.decide(frame)] * len(sizes)
-        return [
-            self._decision(it, len(frame)) for it in self.predictor.predict_each(frame.X, sizes)
-        ]
+        outputs = cast(NestedPredictor, self.predictor).predict_each(frame.X, sizes)
+        return [self._decision(output, len(frame)) for output in outputs]
 
-    def first(self, size: int) -> Leaf:
-        return (
-            self if self.predictor is None else replace(self, predictor=self.predictor.first(size))
-        )
+    def first(self, size: int) -> Self:
+        if self.predictor is None:
+            return self
+        return replace(self, predictor=cast(NestedPredictor, self.predictor).first(size))
+
+    @property
+    def _known_classes(self) -> int:
+        return self.n_classes if self.classes is None else len(self.classes)
 
     def _decision(self, output: Any, rows: int) -> Decision:
         labels, numbers = output if isinstance(output, tuple) else (None, output)
-        known = self.n_classes if self.classes is None else len(self.classes)
-        expected = (rows,) if self.gives in ("values", "labels") else (rows, known)
+        expected = (rows,) if self.gives in ("values", "labels") else (rows, self._known_classes)
         if np.shape(numbers) != expected:
             raise ValueError(f"it gave {self.gives} of shape {np.shape(numbers)}, not {expected}")
         if not np.isfinite(numbers).all():
@@ -72,62 +119,13 @@ class Leaf:
             scores = aligned
         return Decision.of(self.classes[labels].astype(np.int32), scores)
 
-
-def highest(scores: Array) -> Array:
-    two = scores.shape[1] == 2  # argmax is slow along so short an axis
-    best: Array = scores[:, 1] > scores[:, 0] if two else scores.argmax(axis=1)
-    return best.astype(np.int32)
-
-
-def shares_of(decision: Decision, gives: Gives, n_classes: int) -> Array:
-    """Scores from 0 to 1. A model without them is a lone voter, with all the weight."""
-    if decision.scores is None or gives in ("labels", "margins"):
-        return one_hot(decision.prediction, n_classes)
-    return decision.scores
+    def check(self) -> None:
+        require((self.gives == "values") == (self.n_classes == 0), "it has the wrong task")
+        require(np.isfinite([self.shift, self.scale]).all(), "its scale is not finite")
+        if self.classes is not None:
+            listed = are_positions(self.classes) and len(self.classes)
+            require(listed and self.classes.max() < self.n_classes, "a class is unknown")
+        require(self.predictor is not None or self._known_classes == 1, "it has no predictor")
 
 
-@dataclass(frozen=True)
-class ColumnVoter:
-    column: str
-    gives: Gives
-    positive: int | None
-
-    def decide(self, frame: Frame) -> Decision:
-        cells = frame.table.voters[self.column][frame.rows]
-        blank = np.isnan(cells)
-        if self.gives == "values":
-            decision = Decision.of(cells)
-        elif self.gives == "labels":
-            decision = Decision.of(np.where(blank, 0, cells).astype(np.int32))
-        else:
-            chance = np.where(blank, 0.5, cells)
-            scores = np.column_stack(
-                [1 - chance, chance] if self.positive else [chance, 1 - chance]
-            )
-            decision = Decision.of(highest(scores), scores)
-        return replace(decision, rejected=blank)
-
-
-@dataclass(frozen=True)
-class Columns:
-    """A transformer that keeps some columns."""
-
-    kept: Array
-
-    def transform(self, X: Array) -> Array:
-        return X[:, self.kept]
-
-
-def through(frame: Frame, transformers: Sequence[Any]) -> Frame:
-    for transformer in transformers:
-        frame = frame.through(transformer)
-    return frame
-
-
-@dataclass(frozen=True)
-class Piped:
-    transformers: tuple[Any, ...]
-    model: Fitted
-
-    def decide(self, frame: Frame) -> Decision:
-        return self.model.decide(through(frame, self.transformers))
+FORMATS = (Format.of("leaf", FittedLearner),)

@@ -1,57 +1,189 @@
-"""The jobs that learn from out-of-fold decisions."""
+"""A rule over members' answers: a fixed one such as `soft`, or a trained one such as `greedy`."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, ClassVar
 
 import numpy as np
 
-from voteql.core.decision import Decision
+from voteql.core.decision import Decision, highest
 from voteql.core.metrics import METRICS, Truth
-from voteql.core.risk import safe_threshold
 from voteql.core.tally import join_votes
 from voteql.core.votes import Array, Gives
+from voteql.core.winners import Ties
 from voteql.data.frame import Frame
-from voteql.data.splits import Splitter
-from voteql.kinds.common.aggregator import Vote, as_votes
-from voteql.kinds.learner import highest
-from voteql.notes import note
-from voteql.plan.nodes import Learning
-from voteql.plugin.training import HeldOut
+from voteql.digests import later_field, salted
+from voteql.engine.job_builder import JobBuilder
+from voteql.engine.jobs import Job
+from voteql.engine.rows import InnerSplit, RowSet
+from voteql.kinds.common.aggregator import Aggregator, Reading, as_votes, rule_rejects
+from voteql.kinds.common.config import Config
+from voteql.kinds.common.fitted import Fitted
+from voteql.kinds.common.node import Node
+from voteql.kinds.common.out_of_fold import member_decision, member_fit, out_of_fold
+from voteql.kinds.common.pipe import (
+    Steps,
+    prepare,
+    step_facts,
+    through,
+    transformed,
+    transformers_of,
+)
+from voteql.plugin.definitions import Definition, Rule, TrainedRule
+from voteql.plugin.formats import Format
+from voteql.plugin.training import FittedStep, HeldOut, Transformer
+from voteql.stored import require
 
+# The cache keeps one map of arrays, so the weights travel among the rule's own.
 _WEIGHTS = "weights"
 _OWN = "own."
 
 
-def gathered(parts: Sequence[Decision], order: Array) -> Decision:
-    return Decision.join(list(parts)).take(order)
+@dataclass(frozen=True)
+class RuleTraining:
+    """How a rule learns from its members' out-of-fold answers."""
+
+    tag: ClassVar[str] = "Learning"
+
+    config: Config[TrainedRule]
+    reads: Reading
+    split: InnerSplit
+    metric: str
+    positive: int | None
+    stand_in: str | None = later_field()  # a smooth loss that it may use in place of `metric`
 
 
-def learn(
-    learning: Learning, gives: tuple[Gives, ...], decisions: Sequence[Decision], frame: Frame
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RuleNode(Node):
+    tag = "Rule"
+
+    config: Config[Rule | TrainedRule]
+    members: tuple[Node, ...]
+    weights: tuple[float, ...]
+    reads: Reading
+    ties: Ties = "random"
+    training: RuleTraining | None = None
+    steps: Steps | None = None  # for a rule that reads the features
+
+    @property
+    def configs(self) -> tuple[Config[Definition], ...]:
+        return (*super().configs, self.training.config) if self.training else super().configs
+
+    @property
+    def voting(self) -> tuple[Node, ...]:
+        """The members that have weight."""
+        return tuple(each for each, w in zip(self.members, self.weights, strict=True) if w)
+
+    @property
+    def learns_weights(self) -> bool:
+        return self.training is not None and self.training.config.definition.chooses
+
+    @cached_property
+    def rejects(self) -> bool:
+        return rule_rejects(self.config.definition, self.ties, self.voting)
+
+    @cached_property
+    def abstains(self) -> bool:
+        silent = [member.abstains or member.rejects for member in self.voting]
+        return any(silent) if self.training else all(silent)
+
+    @cached_property
+    def learns(self) -> bool:
+        return bool(self.training and self.training.config.definition.supervised) or super().learns
+
+    @cached_property
+    def reads_features(self) -> bool:
+        return self.steps is not None or super().reads_features
+
+    @property
+    def answers_by_one_part(self) -> bool:
+        return self.reads == "ballots" and self.learns_weights
+
+    @property
+    def inner_split(self) -> InnerSplit | None:
+        return self.training.split if self.training else None
+
+    def facts(self) -> list[str]:
+        return step_facts(self.steps)
+
+    def aggregator(self, builder: JobBuilder) -> Aggregator:
+        """As it is before any training."""
+        config = self.config.salted(builder.salt)
+        salt = salted(config.seed, int(self.key[:8], 16))
+        arguments = self.reads, builder.n_classes, self.ties, salt, self.weights
+        return Aggregator(config.name, config.options, *arguments)
+
+    def trained_aggregator(self, builder: JobBuilder, train: RowSet) -> Job:
+        decisions, rows = out_of_fold(builder, self, self.members, train)
+        gives = tuple(member.gives for member in self.members)
+        arguments = self.training, gives, decisions, transformed(builder, self.steps, train, rows)
+        learned = builder.add("lazy", self, _learn, *arguments, stored=True)
+        return builder.add("light", self, _with_learned, self.aggregator(builder), learned)
+
+    def decision_job(self, builder: JobBuilder, train: RowSet, test: RowSet) -> Job:
+        if not self.training:
+            return self._fixed_decision(builder, train, test)
+        decisions = [member_decision(builder, self, it, train, test) for it in self.members]
+        frame = transformed(builder, self.steps, train, test)
+        arguments = self.trained_aggregator(builder, train), decisions, frame
+        slow = self.steps is not None
+        return builder.add("light", self, Aggregator.decide, *arguments, stored=slow)
+
+    def _fixed_decision(self, builder: JobBuilder, train: RowSet, test: RowSet) -> Job:
+        weights = tuple(weight for weight in self.weights if weight)
+        decisions = [member.decide(builder, train, test) for member in self.voting]
+        if len(decisions) == 1 or not self.config.definition.additive:
+            aggregator = replace(self.aggregator(builder), weights=weights)
+            return builder.add("light", self, Aggregator.decide, aggregator, decisions, test.job)
+        # A chain, so that each member's output is added as it arrives and then freed.
+        aggregator = replace(self.aggregator(builder), weights=())
+        tally = builder.add("lazy", self, Aggregator.start, aggregator)
+        for decision, weight in zip(decisions, weights, strict=True):
+            tally = builder.add("light", self, Aggregator.add, aggregator, tally, decision, weight)
+        return builder.add("light", self, Aggregator.finish, aggregator, tally, test.job)
+
+    def fit(self, builder: JobBuilder, train: RowSet) -> Job:
+        aggregator: Aggregator | Job = self.aggregator(builder)
+        weights = self.weights
+        if self.training:
+            aggregator = self.trained_aggregator(builder, train)
+            # Only the chosen are refitted. With `refit=false` all are fitted by then anyway.
+            if self.learns_weights and self.training.split.refit:
+                trained: Aggregator = builder.wait_for(aggregator)
+                aggregator, weights = trained, trained.weights
+        members = [
+            member_fit(builder, self, member, train) if weight else None
+            for member, weight in zip(self.members, weights, strict=True)
+        ]
+        names = tuple(member.text for member in self.members)
+        steps = prepare(builder, self.steps, train).steps
+        return builder.add("light", self, FittedRule.of, aggregator, members, names, steps)
+
+
+def _learn(
+    training: RuleTraining, gives: tuple[Gives, ...], decisions: Sequence[Decision], frame: Frame
 ) -> dict[str, Array]:
-    rule, n_classes, y = learning.use.definition, len(frame.labels), frame.y
-    votes = join_votes(tuple(as_votes(each, learning.reads, n_classes) for each in decisions))
+    rule, n_classes, y = training.config.definition, len(frame.labels), frame.y
+    votes = join_votes(tuple(as_votes(each, training.reads, n_classes) for each in decisions))
     votes = replace(votes, features=frame.X if rule.features else None)
-    truth = Truth(y, frame.weights, n_classes, learning.positive)
+    truth = Truth(y, frame.weights, n_classes, training.positive)
 
     def held_out(metric: str) -> HeldOut:
         return HeldOut(votes, gives, y, frame.weights, metric, partial(_loss, metric, truth))
 
-    stand_in = held_out(learning.stand_in) if learning.stand_in else None
-    learned = rule.fit(
-        replace(held_out(learning.metric), stand_in=stand_in), **learning.use.options
-    )
+    stand_in = held_out(training.stand_in) if training.stand_in else None
+    examples = replace(held_out(training.metric), stand_in=stand_in)
+    learned = rule.fit(examples, **training.config.options)
     arrays = {_OWN + name: np.asarray(array) for name, array in learned.arrays.items()}
     if learned.weights is None:
         return arrays
     weights = np.asarray(learned.weights, dtype=float)
-    if weights.shape != (len(decisions),) or not (
-        weights.min() >= 0 and 0 < weights.sum() < np.inf
-    ):
+    one_each = weights.shape == (len(decisions),)
+    if not (one_each and weights.min() >= 0 and 0 < weights.sum() < np.inf):
         raise ValueError(f"`{rule.name}` must give each member a weight from 0, and not all 0")
     return arrays | {_WEIGHTS: weights / weights.sum()}
 
@@ -64,20 +196,58 @@ def _loss(name: str, truth: Truth, outputs: Array) -> float:
     return -value if metric.higher_is_better else value
 
 
-def taught(vote: Vote, learned: dict[str, Array]) -> Vote:
+def _with_learned(aggregator: Aggregator, learned: dict[str, Array]) -> Aggregator:
     arrays = {name.removeprefix(_OWN): it for name, it in learned.items() if name != _WEIGHTS}
-    weights = tuple(map(float, learned.get(_WEIGHTS, vote.weights)))
-    return replace(vote, weights=weights, arrays=arrays)
+    weights = tuple(map(float, learned.get(_WEIGHTS, aggregator.weights)))
+    return replace(aggregator, weights=weights, arrays=arrays)
 
 
-def find_threshold(risk: float, decision: Decision, frame: Frame) -> dict[str, Array]:
-    assert decision.confidence is not None
-    rows = np.flatnonzero(~decision.rejected)
-    units = Splitter(frame.table, frame.rows[rows], False, 0).units if len(rows) else None
-    wrong = (decision.prediction != frame.y)[rows]
-    weights = None if frame.weights is None else frame.weights[rows]
-    threshold = safe_threshold(decision.confidence[rows], wrong, risk, weights, units)
-    if threshold is None:
-        why = f"no threshold could be shown to keep its error under {risk:g}"
-        note("no safe threshold", f"rejects every row: {why}")
-    return {"threshold": np.array(math.inf if threshold is None else threshold)}
+@dataclass(frozen=True)
+class FittedRule(Fitted):
+    vote: Aggregator
+    members: tuple[Fitted, ...]
+    names: tuple[str, ...]  # of the members, since those with no weight are left out
+    transformers: tuple[Transformer, ...] = ()  # for a rule that reads the features
+
+    @staticmethod
+    def of(
+        vote: Aggregator, members: Sequence[Any], names: Sequence[str], steps: Sequence[FittedStep]
+    ) -> FittedRule:
+        kept = [at for at, weight in enumerate(vote.weights) if weight]
+        return FittedRule(
+            replace(vote, weights=tuple(vote.weights[at] for at in kept)),
+            tuple(members[at] for at in kept),
+            tuple(names[at] for at in kept),
+            transformers_of(steps),
+        )
+
+    @property
+    def n_classes(self) -> int:
+        return self.vote.n_classes
+
+    def decide(self, frame: Frame) -> Decision:
+        decisions = (member.decide(frame) for member in self.members)
+        return self.vote.decide(decisions, through(frame, self.transformers))
+
+    def member_names(self, node: Node) -> list[str]:
+        return list(self.names)
+
+    def outline(self, node: Node) -> dict[str, Any]:
+        by_name = {part.text: part for part in node.parts}
+        members = [
+            {**member.outline(by_name[name]), "weight": float(weight)}
+            for name, member, weight in zip(
+                self.names, self.members, self.vote.weights, strict=True
+            )
+        ]
+        return {"name": node.text, "members": members}
+
+    def combiner_names(self) -> tuple[str, ...]:
+        return (self.vote.name,)
+
+    def check(self) -> None:
+        counts = {len(self.members), len(self.names), len(self.vote.weights)}
+        require(len(counts) == 1, "its members, names and weights differ in number")
+
+
+FORMATS = (Format.of("voted", FittedRule),)

@@ -1,170 +1,173 @@
-"""Models with members, and the functions that put their decisions together.
-
-An evaluation calls those functions on decisions that it already has, so both give one answer.
-"""
+"""`stack` and `blend`: a model that learns from its members' out-of-fold answers."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from voteql.core.aggregation import one_hot
 from voteql.core.decision import Decision
-from voteql.core.votes import Array, Gives
-from voteql.core.winners import reject_below
 from voteql.data.frame import Frame
-from voteql.kinds.common.aggregator import Vote
-from voteql.kinds.learner import Fitted, highest, shares_of, through
-from voteql.plan.conditions import Condition
-from voteql.plugin.training import Feature
+from voteql.engine.job_builder import JobBuilder
+from voteql.engine.jobs import Job
+from voteql.engine.rows import InnerSplit, RowSet
+from voteql.kinds.common.config import Config, check_installed, combiner_config
+from voteql.kinds.common.fitted import Answerer, Fitted
+from voteql.kinds.common.node import FitCount, Node
+from voteql.kinds.common.out_of_fold import member_decision, member_fit, out_of_fold
+from voteql.kinds.common.pipe import (
+    Steps,
+    prepare,
+    step_facts,
+    through,
+    transformed,
+    transformers_of,
+)
+from voteql.plugin.definitions import Stacker
+from voteql.plugin.formats import Format
+from voteql.plugin.training import Feature, FittedStep, Transformer
 from voteql.registry import registry
+from voteql.stored import require
 
 
-@dataclass(frozen=True)
-class Voted:
-    vote: Vote
-    members: tuple[Fitted, ...]
-    names: tuple[str, ...]  # of the members, since those with no weight are left out
-    transformers: tuple[Any, ...] = ()  # for a rule that reads the features
+@dataclass(frozen=True, eq=False, kw_only=True)
+class StackNode(Node):
+    tag = "Stack"
 
-    def decide(self, frame: Frame) -> Decision:
-        decisions = (member.decide(frame) for member in self.members)
-        return self.vote.decide(decisions, through(frame, self.transformers))
+    config: Config[Stacker]
+    members: tuple[Node, ...]
+    meta: Node
+    split: InnerSplit
+    steps: Steps | None  # prepare the columns that pass through; None if none do
+
+    @property
+    def compared_with(self) -> tuple[Node, ...]:
+        return () if self.opaque else self.members
+
+    @cached_property
+    def rejects(self) -> bool:
+        return self.meta.rejects
+
+    @cached_property
+    def abstains(self) -> bool:
+        return self.meta.abstains
+
+    @cached_property
+    def reads_features(self) -> bool:
+        return self.steps is not None or any(member.reads_features for member in self.members)
+
+    @property
+    def inner_split(self) -> InnerSplit:
+        return self.split
+
+    @cached_property
+    def fits(self) -> FitCount:
+        members, meta = FitCount.of(self.members, self.split.fits), self.meta.fits
+        return FitCount(members.planned + meta.planned, members.with_members + meta.with_members)
+
+    def facts(self) -> list[str]:
+        return step_facts(self.steps)
+
+    def role_of(self, position: int) -> str:
+        return "-> " if position == len(self.members) else ""
+
+    def decision_job(self, builder: JobBuilder, train: RowSet, test: RowSet) -> Job:
+        decisions = [member_decision(builder, self, it, train, test) for it in self.members]
+        frame = transformed(builder, self.steps, train, test)
+        inputs = self._meta_rows(builder, decisions, frame, test)
+        return self.meta.decide(builder, self._meta_training_rows(builder, train), inputs)
+
+    def fit(self, builder: JobBuilder, train: RowSet) -> Job:
+        members = tuple(member_fit(builder, self, member, train) for member in self.members)
+        meta = self.meta.fit(builder, self._meta_training_rows(builder, train))
+        steps = None if self.steps is None else prepare(builder, self.steps, train).steps
+        arguments = self.config, builder.n_classes, members, meta, steps
+        return builder.add("light", self, FittedStack.of, *arguments)
+
+    def _meta_training_rows(self, builder: JobBuilder, train: RowSet) -> RowSet:
+        decisions, rows = out_of_fold(builder, self, self.members, train)
+        frame = rows.job
+        if self.steps:
+            # A step's own output for its training rows, which it cross-fits where it must.
+            prepared = prepare(builder, self.steps, train).frame
+            kept = np.flatnonzero(np.isin(train.positions, rows.positions))
+            frame = builder.add("lazy", None, Frame.take, prepared, kept)
+        return self._meta_rows(builder, decisions, frame, rows)
+
+    def _meta_rows(
+        self, builder: JobBuilder, decisions: list[Job], frame: Job, rows: RowSet
+    ) -> RowSet:
+        arguments = self.config.name, self.config.options, builder.n_classes, decisions, frame
+        passthrough = self.steps is not None
+        return rows.remade(builder.add("lazy", self, _meta_frame, *arguments, passthrough))
 
 
-@dataclass(frozen=True)
-class Stacked:
-    name: str
-    options: dict[str, Any]
-    n_classes: int
-    members: tuple[Fitted, ...]
-    meta: Fitted
-    transformers: tuple[Any, ...] | None  # for the columns that pass through, if any do
-
-    def decide(self, frame: Frame) -> Decision:
-        decisions = [member.decide(frame) for member in self.members]
-        passes = self.transformers is not None
-        frame = through(frame, self.transformers or ())
-        inputs = stacked(self.name, self.options, self.n_classes, decisions, frame, passes)
-        return self.meta.decide(inputs)
-
-
-def stacked(
+def _meta_frame(
     name: str,
     options: dict[str, Any],
     n_classes: int,
     decisions: Sequence[Decision],
     frame: Frame,
-    passes: bool,
+    passthrough: bool,
 ) -> Frame:
     """The rows as the model after `->` sees them."""
-    X = np.asarray(registry()[name].inputs(decisions, n_classes, **options), dtype=float)
+    stacker = combiner_config(registry()[name], options, 0)
+    X = np.asarray(stacker.definition.inputs(decisions, n_classes, **stacker.options), dtype=float)
     features = (Feature("", "number"),) * X.shape[1]
-    if passes:
+    if passthrough:
         return replace(frame, X=np.hstack([X, frame.X]), features=features + frame.features)
     return replace(frame, X=X, features=features)
 
 
 @dataclass(frozen=True)
-class Averaged:
-    """The inner folds' fits of one model."""
-
-    models: tuple[Fitted, ...]
-    n_classes: int
-
-    def decide(self, frame: Frame) -> Decision:
-        return averaged([model.decide(frame) for model in self.models], self.n_classes)
-
-
-def averaged(decisions: Sequence[Decision], n_classes: int) -> Decision:
-    if len(decisions) == 1:
-        return decisions[0]
-    if not n_classes:
-        mean = Decision.of(_mean([each.prediction for each in decisions]))
-    elif decisions[0].scores is None:
-        mean = Decision.of(
-            highest(np.sum([one_hot(d.prediction, n_classes) for d in decisions], 0))
-        )
-    else:
-        scores = _mean([np.asarray(each.scores) for each in decisions])
-        mean = Decision.of(highest(scores), scores)
-    return replace(mean, rejected=np.any([each.rejected for each in decisions], axis=0))
-
-
-def _mean(arrays: Sequence[Array]) -> Array:
-    # One at a time: numpy's own sum would round differently for a single row.
-    return np.asarray(sum(arrays) / len(arrays))
-
-
-@dataclass(frozen=True)
-class Routed:
+class FittedStack(Fitted):
     name: str
-    conditions: tuple[Condition, ...]
+    options: dict[str, Any]
+    n_classes: int
     members: tuple[Fitted, ...]
-    gives: tuple[Gives, ...]  # of each member
-    n_classes: int
+    meta: Fitted
+    transformers: tuple[Transformer, ...] | None  # for the columns that pass through, if any do
+
+    @staticmethod
+    def of(
+        config: Config[Stacker],
+        n_classes: int,
+        members: tuple[Fitted, ...],
+        meta: Fitted,
+        steps: Sequence[FittedStep] | None,
+    ) -> FittedStack:
+        transformers = None if steps is None else transformers_of(steps)
+        return FittedStack(config.name, config.options, n_classes, members, meta, transformers)
 
     def decide(self, frame: Frame) -> Decision:
-        columns = {name: cells[frame.rows] for name, cells in frame.table.conditions.items()}
-        branch = branches(self.name, self.conditions, columns)
-        parts = [
-            (rows, self.members[at].decide(frame.take(rows)), self.gives[at])
-            for at in np.unique(branch)
-            for rows in [np.flatnonzero(branch == at)]
-        ]
-        return merged(parts, len(frame), self.n_classes)
+        return self.meta.decide(self._inputs(frame))
+
+    def _inputs(self, frame: Frame) -> Frame:
+        decisions = [member.decide(frame) for member in self.members]
+        passed, passthrough = through(frame, self.transformers or ()), self.transformers is not None
+        return _meta_frame(self.name, self.options, self.n_classes, decisions, passed, passthrough)
+
+    def answerers(self) -> list[Answerer]:
+        return [member.decide for member in self.members]
+
+    def member_names(self, node: Node) -> list[str]:
+        return [member.text for member in node.parts[:-1]]
+
+    def combiner_names(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    def probe(self, frame: Frame) -> Iterator[Decision]:
+        yield self.decide(frame)
+        for member in self.members:
+            yield from member.probe(frame)
+        yield from self.meta.probe(self._inputs(frame))
+
+    def check(self) -> None:
+        check_installed(self.name, self.options, Stacker)
+        require(self.members, "it has no members")
 
 
-def branches(name: str, conditions: Sequence[Condition], columns: dict[str, Array]) -> Array:
-    return np.asarray(registry()[name].choose(np.array([it.holds(columns) for it in conditions])))
-
-
-def merged(parts: Sequence[tuple[Array, Decision, Gives]], rows: int, n_classes: int) -> Decision:
-    """One decision from those for some rows each; a later part overwrites an earlier one."""
-    prediction = np.zeros(rows, dtype=np.int32 if n_classes else float)
-    scores = np.zeros((rows, n_classes)) if n_classes else None
-    whole = Decision(prediction, scores, np.zeros(rows, dtype=bool), np.zeros(rows, dtype=bool))
-    for at, part, gives in parts:
-        prediction[at], whole.rejected[at], whole.tied[at] = (
-            part.prediction,
-            part.rejected,
-            part.tied,
-        )
-        if scores is not None:
-            scores[at] = shares_of(part, gives, n_classes)
-    return whole
-
-
-@dataclass(frozen=True)
-class Rejecting:
-    model: Fitted
-    threshold: float  # infinite where no threshold was safe
-
-    def decide(self, frame: Frame) -> Decision:
-        return reject_below(self.model.decide(frame), self.threshold)
-
-
-@dataclass(frozen=True)
-class WithFallback:
-    model: Fitted
-    fallback: Fitted
-    gives: tuple[Gives, Gives]
-    n_classes: int
-
-    def decide(self, frame: Frame) -> Decision:
-        first = self.model.decide(frame)
-        rows = np.flatnonzero(first.rejected)
-        second = self.fallback.decide(frame.take(rows)) if len(rows) else first.take(rows)
-        return filled(first, second, self.gives, self.n_classes)
-
-
-def filled(
-    first: Decision, second: Decision, gives: tuple[Gives, Gives], n_classes: int
-) -> Decision:
-    """`second` answers the rows that `first` rejected, and only those."""
-    rows = np.arange(len(first.prediction))
-    parts = [(rows, first, gives[0]), (rows[first.rejected], second, gives[1])]
-    return merged(parts, len(rows), n_classes)
+FORMATS = (Format.of("stacked", FittedStack),)

@@ -16,11 +16,11 @@ from voteql.language.syntax import (
     Claused,
     Group,
     Model,
+    Name,
     Pipe,
     Setting,
     Statement,
     Test,
-    Use,
     Value,
 )
 
@@ -110,8 +110,8 @@ class TreeBuilder(Transformer[Token, Any]):
         *steps, model = terms
         return Pipe(tuple(steps), model, _cover(terms[0], model)) if steps else model
 
-    def use(self, name: Word, *rest: Any) -> Use:
-        return Use(_scalar(name), _only(Argument, rest), _cover(name, rest[-1] if rest else name))
+    def use(self, name: Word, *rest: Any) -> Name:
+        return Name(_scalar(name), _only(Argument, rest), _cover(name, rest[-1] if rest else name))
 
     def group(self, opening: Word, model: Model, closing: Word) -> Group:
         return Group(model, _cover(opening, closing))

@@ -16,7 +16,7 @@ from voteql.errors import Diagnostic, OverLimit, Source, Span, VoteQLError, mist
 from voteql.language.builder import TreeBuilder, Word
 from voteql.language.statements import CLOSERS, CLOSING, split_statements
 from voteql.language.syntax import Setting, Spec, Statement
-from voteql.language.syntax_errors import Stumble, explain
+from voteql.language.syntax_errors import ParseFailure, explain
 
 _MOST_MISTAKES = 20
 
@@ -109,7 +109,9 @@ def _parse_statement(words: list[Word]) -> Any:
             at += 1
         return parser.feed_token(Token("$END", ""))
     except UnexpectedToken:
-        raise VoteQLError(explain(Stumble(words, at, unclosed, _accepted(words[:at])))) from None
+        raise VoteQLError(
+            explain(ParseFailure(words, at, unclosed, _accepted(words[:at])))
+        ) from None
 
 
 def _accepted(words: list[Word]) -> set[str]:

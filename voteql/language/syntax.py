@@ -30,7 +30,7 @@ class Argument:
 
 
 @dataclass(frozen=True, eq=False)
-class Use:
+class Name:
     """`name` or `name[options]`: a learner, a step, or a named model."""
 
     name: Value
@@ -99,7 +99,7 @@ class Claused:
     span: Span
 
 
-Model = Use | Call | Pipe | Group | Claused
+Model = Name | Call | Pipe | Group | Claused
 
 
 @dataclass(frozen=True, eq=False)

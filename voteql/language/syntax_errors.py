@@ -39,7 +39,7 @@ _FORMS = {
 
 
 @dataclass(frozen=True)
-class Stumble:
+class ParseFailure:
     """The parser stopped at `words[at]`, or at the end."""
 
     words: list[Word]
@@ -76,33 +76,33 @@ class Stumble:
         return Diagnostic(f"unexpected `{self.word()}`", cure, self.span)
 
 
-def explain(stumble: Stumble) -> Diagnostic:
+def explain(failure: ParseFailure) -> Diagnostic:
     for guess in (_character, _bracket, _opening, _condition, _clause, _setting, _member):
-        if diagnostic := guess(stumble):
+        if diagnostic := guess(failure):
             return diagnostic
-    return stumble.blame(_expected(stumble))
+    return failure.blame(_expected(failure))
 
 
-def _character(stumble: Stumble) -> Diagnostic | None:
-    found = stumble.word()
+def _character(failure: ParseFailure) -> Diagnostic | None:
+    found = failure.word()
     if found in ('"', "'"):
-        return Diagnostic("this string is never closed", f"end it with {found}", stumble.span)
+        return Diagnostic("this string is never closed", f"end it with {found}", failure.span)
     if found == "#":
-        return stumble.blame("a comment needs a space before it")
-    if found in ("/", "-") and stumble.word(1) == found:
-        return stumble.blame("a comment starts with `#`")
-    if found == "%" and stumble.word(-1)[-1:].isdigit():
-        return stumble.blame("write a share, such as 0.8 for 80%")
+        return failure.blame("a comment needs a space before it")
+    if found in ("/", "-") and failure.word(1) == found:
+        return failure.blame("a comment starts with `#`")
+    if found == "%" and failure.word(-1)[-1:].isdigit():
+        return failure.blame("write a share, such as 0.8 for 80%")
     plain = _LOOKALIKES.get(found) or unicodedata.normalize("NFKC", found)
     if len(found) == 1 and plain != found and plain in "(),\"'-":
-        return stumble.blame(f"write the plain `{plain}`")
+        return failure.blame(f"write the plain `{plain}`")
     return None
 
 
-def _bracket(stumble: Stumble) -> Diagnostic | None:
-    found, bracket = stumble.word(), stumble.bracket
+def _bracket(failure: ParseFailure) -> Diagnostic | None:
+    found, bracket = failure.word(), failure.bracket
     if bracket is None:
-        stray = Diagnostic(f"this `{found}` closes nothing", "remove it", stumble.span)
+        stray = Diagnostic(f"this `{found}` closes nothing", "remove it", failure.span)
         return stray if found in CLOSERS else None
     closer = CLOSING[bracket]
     if not found:
@@ -116,100 +116,100 @@ def _bracket(stumble: Stumble) -> Diagnostic | None:
     return None
 
 
-def _opening(stumble: Stumble) -> Diagnostic | None:
-    first, found = stumble.words[0], stumble.word()
-    if stumble.at == 1 and first in SETTINGS and found in ("=", ":"):
+def _opening(failure: ParseFailure) -> Diagnostic | None:
+    first, found = failure.words[0], failure.word()
+    if failure.at == 1 and first in SETTINGS and found in ("=", ":"):
         cure = f"write {_form(first)}; being a keyword, `{first}` cannot name a model"
-        return Diagnostic(f"a setting takes no `{found}`", cure, stumble.span)
-    naming = stumble.at == (first in ("let", "ensemble")) and stumble.word(1) == "="
+        return Diagnostic(f"a setting takes no `{found}`", cure, failure.span)
+    naming = failure.at == (first in ("let", "ensemble")) and failure.word(1) == "="
     if naming and found.isidentifier():
         message = f"`{found}` is a keyword, and cannot name a model"
-        return Diagnostic(message, "choose another name", stumble.span)
-    if stumble.at == 1 and first.type == "NAME" and found not in (",", "->"):
+        return Diagnostic(message, "choose another name", failure.span)
+    if failure.at == 1 and first.type == "NAME" and found not in (",", "->"):
         guess = did_you_mean(first, OPENING_WORDS)
         if guess and not did_you_mean(found, CLAUSES):
             return Diagnostic(f"`{first}` does not start a statement", guess, first.span)
-    if first == "let" and "_EQUALS" in stumble.accepted and stumble.at == 2:
-        return stumble.blame(f"write {_form(first)}")
-    if first in ("let", "ensemble") and stumble.at <= 2 and not did_you_mean(found, CLAUSES):
-        return stumble.blame(f"write {_form(first)}")
+    if first == "let" and "_EQUALS" in failure.accepted and failure.at == 2:
+        return failure.blame(f"write {_form(first)}")
+    if first in ("let", "ensemble") and failure.at <= 2 and not did_you_mean(found, CLAUSES):
+        return failure.blame(f"write {_form(first)}")
     return None
 
 
-def _condition(stumble: Stumble) -> Diagnostic | None:
-    if not stumble.in_condition:
+def _condition(failure: ParseFailure) -> Diagnostic | None:
+    if not failure.in_condition:
         return None
-    found, previous = stumble.word(), stumble.words[stumble.at - 1].span
+    found, previous = failure.word(), failure.words[failure.at - 1].span
     if date := _DATE.match(previous.source.text, previous.start):
         span = Span(previous.source, *date.span())
         return Diagnostic("a date needs quotes", 'write it like "2024-01-31"', span)
     if meant := _OPERATORS.get(previous.text + found) or _OPERATORS.get(found):
-        return stumble.blame(f"write `{meant}`")
+        return failure.blame(f"write `{meant}`")
     if (
-        "COMPARISON" in stumble.accepted
+        "COMPARISON" in failure.accepted
         and found.isidentifier()
         and found not in ("then", "and", "or")
     ):
-        return stumble.blame(
+        return failure.blame(
             'quote a column with spaces, "like this"; compare with `<`, `=` or `in`'
         )
     if (
-        "NOT" in stumble.accepted
-        and "STRING" in stumble.accepted
-        and "NUMBER" not in stumble.accepted
+        "NOT" in failure.accepted
+        and "STRING" in failure.accepted
+        and "NUMBER" not in failure.accepted
     ):
-        return stumble.blame("a condition starts with a column, as in `age < 30`")
-    if "LSQB" in stumble.accepted:
-        return stumble.blame('list the values in parentheses, as in `in ("a", "b")`')
+        return failure.blame("a condition starts with a column, as in `age < 30`")
+    if "LSQB" in failure.accepted:
+        return failure.blame('list the values in parentheses, as in `in ("a", "b")`')
     return None
 
 
-def _clause(stumble: Stumble) -> Diagnostic | None:
-    found, is_model = stumble.word(), stumble.words[0] not in SETTINGS
-    if found in CLAUSES and is_model and (stumble.bracket or not stumble.at):
+def _clause(failure: ParseFailure) -> Diagnostic | None:
+    found, is_model = failure.word(), failure.words[0] not in SETTINGS
+    if found in CLAUSES and is_model and (failure.bracket or not failure.at):
         cure = "put it after its model, on the same line"
-        if stumble.bracket:
+        if failure.bracket:
             cure = f"put a member and its clauses in parentheses: `(MODEL {found} …)`"
-            if found == "else" and stumble.words[stumble.unclosed[-1] + 1] == "when":
+            if found == "else" and failure.words[failure.unclosed[-1] + 1] == "when":
                 cure = "put a comma before `else`"
-        return Diagnostic(f"`{found}` cannot stand here", cure, stumble.span)
-    if not is_model or stumble.bracket not in (None, "(") or stumble.in_condition:
+        return Diagnostic(f"`{found}` cannot stand here", cure, failure.span)
+    if not is_model or failure.bracket not in (None, "(") or failure.in_condition:
         return None
-    start = stumble.unclosed[-1] if stumble.unclosed else 0
-    for word in reversed(stumble.words[start : stumble.at]):
+    start = failure.unclosed[-1] if failure.unclosed else 0
+    for word in reversed(failure.words[start : failure.at]):
         if word in ("else", "=", *CLOSERS):
             break
         if word in CLAUSES and not did_you_mean(found, CLAUSES):
-            return stumble.blame(f"write {_form(word)}")
-    guess = "WEIGHTS" in stumble.accepted and did_you_mean(found, CLAUSES)
-    return stumble.blame(guess) if guess else None
+            return failure.blame(f"write {_form(word)}")
+    guess = "WEIGHTS" in failure.accepted and did_you_mean(found, CLAUSES)
+    return failure.blame(guess) if guess else None
 
 
-def _setting(stumble: Stumble) -> Diagnostic | None:
-    first = stumble.words[0]
-    if first not in SETTINGS or stumble.bracket:
+def _setting(failure: ParseFailure) -> Diagnostic | None:
+    first = failure.words[0]
+    if first not in SETTINGS or failure.bracket:
         return None
-    if first in ("evaluate", "seed", "task", "dates", "decimal", "metrics") or not stumble.word():
-        return stumble.blame(f"write {_form(first)}")
-    return stumble.blame(
+    if first in ("evaluate", "seed", "task", "dates", "decimal", "metrics") or not failure.word():
+        return failure.blame(f"write {_form(first)}")
+    return failure.blame(
         'quote a name with spaces or signs, "like this"; separate names with commas'
     )
 
 
-def _member(stumble: Stumble) -> Diagnostic | None:
-    found, bracket = stumble.word(), stumble.bracket
-    if bracket and found == ":" and "_EQUALS" in stumble.accepted:
-        return stumble.blame("an option is written `name=value`")
-    if found == "[" and "LBRACE" in stumble.accepted:
-        return stumble.blame("write a sweep as `{1, 3}`, and a tuple as `(64, 32)`")
+def _member(failure: ParseFailure) -> Diagnostic | None:
+    found, bracket = failure.word(), failure.bracket
+    if bracket and found == ":" and "_EQUALS" in failure.accepted:
+        return failure.blame("an option is written `name=value`")
+    if found == "[" and "LBRACE" in failure.accepted:
+        return failure.blame("write a sweep as `{1, 3}`, and a tuple as `(64, 32)`")
     if not bracket and found in (",", "->"):
-        return stumble.blame("write one model a line, or combine them, as in `soft(lr, rf)`")
-    if not bracket and "|" in (found or stumble.word(-1), stumble.word(-1)) and stumble.wants_model:
-        return stumble.blame("write `STEP | MODEL` on one line, or inside parentheses")
-    if stumble.wants_model and found and stumble.words[stumble.at].type == "NUMBER" and bracket:
-        return stumble.blame("name the option, as in `bag(cart, n=100)` or `knn[k=3]`")
-    if stumble.wants_model and found[:1] in ('"', "'"):
-        return stumble.blame("write a model's name without quotes")
+        return failure.blame("write one model a line, or combine them, as in `soft(lr, rf)`")
+    if not bracket and "|" in (found or failure.word(-1), failure.word(-1)) and failure.wants_model:
+        return failure.blame("write `STEP | MODEL` on one line, or inside parentheses")
+    if failure.wants_model and found and failure.words[failure.at].type == "NUMBER" and bracket:
+        return failure.blame("name the option, as in `bag(cart, n=100)` or `knn[k=3]`")
+    if failure.wants_model and found[:1] in ('"', "'"):
+        return failure.blame("write a model's name without quotes")
     return None
 
 
@@ -217,17 +217,17 @@ def _form(keyword: str) -> str:
     return f"`{_FORMS.get(keyword, f'{keyword} COLUMN')}`"
 
 
-def _expected(stumble: Stumble) -> str:
-    accepted = stumble.accepted
-    if stumble.wants_model:
+def _expected(failure: ParseFailure) -> str:
+    accepted = failure.accepted
+    if failure.wants_model:
         return "expected a model"
     if "STRING" in accepted:
         return "expected a number, a word or a quoted string"
     if "$END" in accepted:
         return "expected a clause such as `weights`, or the end of the line"
     choices = [spelling for name, spelling in _SPELLING.items() if name in accepted]
-    if stumble.bracket and accepted & {"RPAR", "RSQB", "RBRACE"}:
-        choices.append(f"`{CLOSING[stumble.bracket]}`")
+    if failure.bracket and accepted & {"RPAR", "RSQB", "RBRACE"}:
+        choices.append(f"`{CLOSING[failure.bracket]}`")
     if not choices:
         choices = [{"_EQUALS": "`=`", "IN": "`in`"}.get(min(accepted), "`missing`")]
     return "expected " + " or ".join(choices)

@@ -2,47 +2,60 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from voteql import kinds
+from voteql.core.votes import Array, Gives
 from voteql.data.schema import Schema
 from voteql.engine.provenance import versions
 from voteql.errors import VoteQLError, listing, mistake
 from voteql.files import StrPath, replacing
-from voteql.fitted import formats
-from voteql.fitted.formats import TEXT, checked_fields, of_type, optional, tuple_of
-from voteql.kinds.common.fitted import answerers, walk
-from voteql.kinds.generator import Generated
-from voteql.kinds.learner import ColumnVoter, Fitted
-from voteql.kinds.stack import Routed, Stacked, Voted
-from voteql.modelfile import probes, read_archive, write_archive
+from voteql.kinds.common.fitted import Fitted
+from voteql.modelfile import read_archive, write_archive
 from voteql.modelfile.container import Manifest, reporting_damage
 from voteql.plugin.formats import Format
 from voteql.registry import BUILT_IN, Plugin, registry
-from voteql.stored import require
-from voteql.trained import Trained
-
-_PAYLOAD: dict[str, formats.Check] = {
-    "fitted": formats.MODEL,
-    "gives": formats.GIVES,
-    "rejects": of_type(bool),
-    "labels": optional(of_type(np.ndarray, list)),
-    "member_names": tuple_of(TEXT),
-    "rejected_label": optional(np.isscalar),
-    "probes": of_type(dict),
-}
+from voteql.stored import Stored, require
+from voteql.trained import TrainedModel
 
 
-def write_model(trained: Trained, path: StrPath) -> None:
-    payload = {name: getattr(trained, name) for name in _PAYLOAD if name != "probes"}
-    payload["probes"] = probes.record(trained.fitted, trained.schema)
-    if trained.labels is not None and trained.labels.dtype == object:
-        payload["labels"] = trained.labels.tolist()
+@dataclass(frozen=True)
+class _Payload(Stored):
+    """What a trained model holds beyond its manifest."""
 
+    fitted: Fitted
+    gives: Gives
+    rejects: bool
+    labels: Array | tuple[Any, ...] | None  # a tuple where they are of mixed types
+    member_names: tuple[str, ...]
+    rejected_label: Any
+    probes: Probes
+
+    def check(self) -> None:
+        label = self.rejected_label
+        require(label is None or np.isscalar(label), "`rejected_label` is invalid")
+        named = len(self.member_names) == len(self.fitted.answerers())
+        require(named, "its members and their names differ in number")
+
+
+def write_model(trained: TrainedModel, path: StrPath) -> None:
+    labels = trained.labels
+    payload = {
+        "fitted": trained.fitted,
+        "gives": trained.gives,
+        "rejects": trained.rejects,
+        "labels": tuple(labels.tolist())
+        if labels is not None and labels.dtype == object
+        else labels,
+        "member_names": trained.member_names,
+        "rejected_label": trained.rejected_label,
+        "probes": record(trained.fitted, trained.schema).state(),
+    }
     foreign = False
 
     def manifest(format_names: set[str]) -> Manifest:
@@ -80,22 +93,22 @@ def _check_reopens(draft: str, path: StrPath) -> None:
         raise mistake(f"cannot save the model, as it would not open again: {cause}", cure) from None
 
 
-def read_model(path: StrPath) -> Trained:
+def read_model(path: StrPath) -> TrainedModel:
     manifest, payload = read_archive(path, lambda manifest: _formats_for(manifest, path))
     with reporting_damage(path):
-        fields = checked_fields(payload, _PAYLOAD)
-        recorded, labels = fields.pop("probes"), fields.pop("labels")
-        require(TEXT(manifest["name"]) and TEXT(manifest["spec"]), "its spec is not text")
-        trained = Trained(
+        fields = _Payload.restored(payload).state()
+        probes, labels = fields.pop("probes"), fields.pop("labels")
+        require({type(manifest["name"]), type(manifest["spec"])} == {str}, "its spec is not text")
+        trained = TrainedModel(
             name=manifest["name"],
             spec=manifest["spec"],
             schema=_schema(manifest["schema"]),
-            labels=np.array(labels, dtype=object) if isinstance(labels, list) else labels,
+            labels=np.array(labels, dtype=object) if isinstance(labels, tuple) else labels,
             outline=manifest["model"],
             **fields,
         )
         _check_agreement(trained)
-        if not probes.still_holds(recorded, trained.fitted, trained.schema):
+        if not still_holds(probes, trained.fitted, trained.schema):
             raise _changed(manifest, path)
     return trained
 
@@ -108,23 +121,14 @@ def _schema(stored: Any) -> Schema:
 
 
 def _formats() -> list[Format]:
-    return [*(steps.checked(format) for format, _ in registry().formats), *formats.FORMATS]
-
-
-def _combiners(model: Fitted) -> Iterator[str]:
-    """The definitions that a prediction looks up by name."""
-    for part in walk(model):
-        if isinstance(part, Voted | Generated):
-            yield from (part.vote.name, part.vote.rule.name)
-        elif isinstance(part, Stacked | Routed):
-            yield part.name
+    return [*(format for format, _ in registry().formats), *kinds.formats()]
 
 
 def _plugins(model: Fitted, format_names: set[str]) -> dict[str, Any]:
     needs: list[tuple[Plugin, str, str]] = [
         (plugin, "formats", it.name) for it, plugin in registry().formats if it.name in format_names
     ]
-    for name in sorted(set(_combiners(model))):
+    for name in sorted({name for part in model.walk() for name in part.combiner_names()}):
         if registry().knows(name) and (entry := registry().find(name)):
             needs.append((entry.plugin, "combiners", name))
     plugins: dict[str, Any] = {}
@@ -159,7 +163,7 @@ def _missing_plugin(path: StrPath, plugin: str, version: str, missing: list[str]
     )
 
 
-def _check_agreement(trained: Trained) -> None:
+def _check_agreement(trained: TrainedModel) -> None:
     schema, labels = trained.schema, trained.labels
     n_classes = len(schema.classes)
     require(
@@ -171,13 +175,8 @@ def _check_agreement(trained: Trained) -> None:
         "its labels do not match its classes",
     )
     require(all(schema.inputs), "a column has no name")
-    voters = {column.name for column in schema.voters}
-    for part in walk(trained.fitted):
-        counted = getattr(getattr(part, "vote", part), "n_classes", n_classes)
-        require(counted == n_classes, "its parts disagree about the classes")
-        require(not isinstance(part, ColumnVoter) or part.column in voters, "a voter is unknown")
-    named = len(trained.member_names) == len(answerers(trained.fitted))
-    require(named, "its members and their names differ in number")
+    for part in trained.fitted.walk():
+        part.check_against(schema)
 
 
 def _changed(manifest: Manifest, path: StrPath) -> VoteQLError:

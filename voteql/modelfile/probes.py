@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,26 +15,33 @@ from voteql.core.votes import Array
 from voteql.data.dataset import Dataset
 from voteql.data.frame import Frame
 from voteql.data.schema import Column, Schema
-from voteql.fitted.formats import checked_fields, dict_of, floats
-from voteql.kinds.common.fitted import parts_of, walk
-from voteql.kinds.generator import Generated
-from voteql.kinds.learner import Fitted, Piped, through
-from voteql.kinds.stack import Routed, Stacked, stacked
-from voteql.stored import require
+from voteql.kinds.common.fitted import Fitted
+from voteql.stored import Stored, is_array, require
 
 _ROWS = 24
 _TOLERANCE = 1e-6  # some libraries predict in single precision
 _YEAR = 365 * 86_400
-_FIELDS = {
-    "X": floats(2),
-    "conditions": dict_of(floats(1)),
-    "voters": dict_of(floats(1)),
-    "answers": floats(3),
-}
 
 
-def record(model: Fitted, schema: Schema) -> dict[str, Any]:
-    """Made-up rows with the model's answers, as plain data."""
+@dataclass(frozen=True)
+class Probes(Stored):
+    X: Array
+    conditions: dict[str, Array]
+    voters: dict[str, Array]
+    answers: Array  # (parts, 3, rows), as `_summary` gives them
+
+    def check(self) -> None:
+        columns = (*self.conditions.values(), *self.voters.values())
+        require(
+            is_array(self.X, None, None, finite=False)
+            and len(self.X) <= _ROWS
+            and all(is_array(cells, len(self.X), finite=False) for cells in columns)
+            and is_array(self.answers, None, None, None),
+            "its made-up rows are unsound",
+        )
+
+
+def record(model: Fitted, schema: Schema) -> Probes:
     table = _made_up(model, schema)
     frame = Frame.of(table)
     with _quietly():
@@ -46,30 +53,30 @@ def record(model: Fitted, schema: Schema) -> dict[str, Any]:
             with suppress(Exception):
                 usable = [row for row in range(_ROWS) if _takes(model, frame.take(np.array([row])))]
                 rows, answers = _steady_answers(model, frame.take(np.array(usable)))
-    return {
-        "X": table.X[rows],
-        "conditions": {name: cells[rows] for name, cells in table.conditions.items()},
-        "voters": {name: cells[rows] for name, cells in table.voters.items()},
-        "answers": answers,
-    }
+    return Probes(
+        table.X[rows],
+        {name: cells[rows] for name, cells in table.conditions.items()},
+        {name: cells[rows] for name, cells in table.voters.items()},
+        answers,
+    )
 
 
-def still_holds(recorded: Any, model: Fitted, schema: Schema) -> bool:
+def still_holds(probes: Probes, model: Fitted, schema: Schema) -> bool:
     """Whether the answers are as recorded. Raises anything, if either of them is unsound."""
-    fields = checked_fields(recorded, _FIELDS)
-    expected = fields.pop("answers")
-    table = Dataset(**fields)
+    table, expected = (
+        Dataset(probes.X, conditions=probes.conditions, voters=probes.voters),
+        probes.answers,
+    )
     columns = (table.conditions, schema.conditions), (table.voters, schema.voters)
     require(
-        len(table) <= _ROWS
-        and table.X.shape[1] == len(schema.features)
+        table.X.shape[1] == len(schema.features)
         and all(stored.keys() == {it.name for it in known} for stored, known in columns),
         "its columns do not match their description",
     )
     if not len(table):
         return True
     with _quietly():
-        found = np.array([_summary(each) for each in _decisions(model, Frame.of(table))])
+        found = np.array([_summary(each) for each in model.probe(Frame.of(table))])
         if found.shape != expected.shape:
             return False
         typical = np.median(np.abs(expected), axis=2, keepdims=True)
@@ -84,7 +91,7 @@ def _quietly() -> Iterator[None]:
 
 def _takes(model: Fitted, frame: Frame) -> bool:
     try:
-        list(_decisions(model, frame))
+        list(model.probe(frame))
     except Exception:
         return False
     return True
@@ -92,7 +99,7 @@ def _takes(model: Fitted, frame: Frame) -> bool:
 
 def _steady_answers(model: Fitted, frame: Frame) -> tuple[Array, Array]:
     """Without the rows on which a last digit could change some part's winner."""
-    decisions = list(_decisions(model, frame))
+    decisions = list(model.probe(frame))
     answers = np.array([_summary(decision) for decision in decisions])
     steady = np.isfinite(answers).all(axis=(0, 1))
     for decision in decisions:
@@ -103,39 +110,6 @@ def _steady_answers(model: Fitted, frame: Frame) -> tuple[Array, Array]:
         # Asked again as a reader will ask, in case a learner's answers depend on their batch.
         return _steady_answers(model, frame.take(np.flatnonzero(steady)))
     return frame.rows[steady], answers[:, :, steady]
-
-
-def _decisions(model: Fitted, frame: Frame) -> Iterator[Decision]:
-    """Every part answers every row, so a seldom used branch is checked like any other.
-
-    Saved answers are in this order and of this form, so neither can change.
-    """
-    if not isinstance(model, Piped):
-        yield model.decide(frame)
-    match model:
-        case Piped():
-            frame = through(frame, model.transformers)
-            yield model.model.decide(frame)
-            # Far from its training rows a scaled model is certain, which would hide a change.
-            yield from _decisions(model.model, frame.through(_Clipped()))
-        case Stacked():
-            for member in model.members:
-                yield from _decisions(member, frame)
-            answers = [member.decide(frame) for member in model.members]
-            passed, passes = (
-                through(frame, model.transformers or ()),
-                model.transformers is not None,
-            )
-            inputs = stacked(model.name, model.options, model.n_classes, answers, passed, passes)
-            yield from _decisions(model.meta, inputs)
-        case _:
-            for part in parts_of(model)[: 1 if isinstance(model, Generated) else None]:
-                yield from _decisions(part, frame)
-
-
-class _Clipped:
-    def transform(self, X: Array) -> Array:
-        return np.clip(X, -1, 1)
 
 
 def _summary(decision: Decision) -> Array:
@@ -174,14 +148,11 @@ def _made_up(model: Fitted, schema: Schema) -> Dataset:
         )
         return np.where(random.random(_ROWS) < 0.2, np.nan, values)
 
-    routes = (part for part in walk(model) if isinstance(part, Routed))
-    tests = {test: None for route in routes for it in route.conditions for test in it.walk()}
-    conditions = {
-        column.name: cells(
-            column, [v for it in tests if it.column == column.name for v in it.values]
-        )
-        for column in schema.conditions
-    }
+    likely: dict[str, list[float]] = defaultdict(list)
+    for part in model.walk():
+        for name, values in part.boundaries():
+            likely[name] += values
+    conditions = {column.name: cells(column, likely[column.name]) for column in schema.conditions}
     X = np.array([cells(column) for column in schema.features]).reshape(-1, _ROWS).T
     table = Dataset(X, conditions=conditions)
     return replace(table, voters={column.name: votes(column) for column in schema.voters})

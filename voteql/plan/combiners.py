@@ -8,39 +8,47 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from voteql.core.condition import Condition
 from voteql.core.metrics import METRICS
 from voteql.core.votes import Gives
+from voteql.engine.rows import InnerSplit
 from voteql.errors import Span, did_you_mean, listing, mistake
+from voteql.kinds.common.aggregator import Reading
+from voteql.kinds.common.config import Config, combiner_config
+from voteql.kinds.common.context import Context
+from voteql.kinds.common.node import Node, shared_gives
+from voteql.kinds.common.requirements import refuse_rejecting, require_output
+from voteql.kinds.generator import GeneratorNode
+from voteql.kinds.learner import LearnerNode
+from voteql.kinds.route import RouteNode
+from voteql.kinds.rule import RuleNode, RuleTraining
+from voteql.kinds.stack import StackNode
 from voteql.language import syntax
 from voteql.language.parser import one_line
+from voteql.language.values import Bound
 from voteql.mistakes import Mistakes
-from voteql.plan import nodes
-from voteql.plan.conditions import Condition, compile_branches
+from voteql.plan.conditions import compile_branches
 from voteql.plan.members import (
     check_each,
     check_form,
     note_repeats,
     reading,
     refuse_bare_options,
-    refuse_rejecting,
     refuse_unfitted,
-    require_output,
 )
 from voteql.plan.names import installed
-from voteql.plan.nodes import Inner, Learning, Node, Reading, Use
-from voteql.plan.preparation import Supply, by_default
-from voteql.plan.scope import Context, Scope, Variant, blaming
-from voteql.plan.signature import Bound, Signature, check_sweep
+from voteql.plan.preparation import Upstream
+from voteql.plan.scope import Scope, Variant, blaming
+from voteql.plan.signature import Signature, check_sweep
 from voteql.plugin import definitions, options
 from voteql.registry import registry
 
-_READ_BY_ENGINE = ("cv", "refit", "holdout", "passthrough", "metric", "seed")
 _MEMBERS_PER_RESOLUTION = 10  # checking this many members takes about as long as resolving one
 
 
-def options_of(definition: Any) -> tuple[options.Option, ...]:
+def options_of(definition: definitions.Definition) -> tuple[options.Option, ...]:
     """A combiner's own options, and those that the engine gives to every trained one."""
-    own: tuple[options.Option, ...] = definition.options
+    own = definition.options
     if not isinstance(definition, definitions.TrainedRule | definitions.Stacker):
         return own
     names = {option.name for option in own}
@@ -48,7 +56,7 @@ def options_of(definition: Any) -> tuple[options.Option, ...]:
     return own + tuple(option for option in added if option.name not in names)
 
 
-def resolve_call(scope: Scope, call: syntax.Call, supply: Supply) -> list[Variant]:
+def resolve_call(scope: Scope, call: syntax.Call, upstream: Upstream) -> list[Variant]:
     context, mistakes = scope.context, Mistakes()
     definition, bounds = None, []
     with mistakes.noted():
@@ -65,7 +73,7 @@ def resolve_call(scope: Scope, call: syntax.Call, supply: Supply) -> list[Varian
     members: list[list[Variant]] = []
     for member in (*call.members, *(branch.model for branch in call.branches)):
         with mistakes.noted():
-            members.append(scope.resolve(member, supply))
+            members.append(scope.resolve(member, upstream))
         if mistakes.are_many:
             break
     with mistakes.noted():
@@ -74,7 +82,7 @@ def resolve_call(scope: Scope, call: syntax.Call, supply: Supply) -> list[Varian
         conditions = compile_branches(call.branches, context.schema)
     if call.meta and mistakes.found:
         with mistakes.noted():
-            scope.resolve(call.meta, _meta_supply(supply, passthrough=True))
+            scope.resolve(call.meta, _meta_supply(upstream, passthrough=True))
     mistakes.raise_any()
 
     # A sweep adds members where there can be any number, and otherwise repeats the whole call.
@@ -85,25 +93,27 @@ def resolve_call(scope: Scope, call: syntax.Call, supply: Supply) -> list[Varian
     variants = []
     for bound, chosen in itertools.product(bounds, itertools.product(*members)):
         with blaming(bound, call.span):
-            variants += _Call(scope, call, definition, bound, supply, chosen, conditions).build()
+            variants += _CombinerCall(
+                scope, call, definition, bound, upstream, chosen, conditions
+            ).build()
         context.spend(len(chosen) // _MEMBERS_PER_RESOLUTION, call.span)
         check_sweep(len(variants), call.span)
     return variants
 
 
-def _meta_supply(supply: Supply, passthrough: bool) -> Supply:
+def _meta_supply(upstream: Upstream, passthrough: bool) -> Upstream:
     if passthrough:
-        return replace(supply, steps=(), facts=supply.facts & {"numbers"})
-    return replace(supply, steps=(), facts=frozenset({"numbers"}), columns=frozenset())
+        return replace(upstream, steps=(), facts=upstream.facts & {"numbers"})
+    return replace(upstream, steps=(), facts=frozenset({"numbers"}), columns=frozenset())
 
 
 @dataclass(frozen=True)
-class _Call:
+class _CombinerCall:
     scope: Scope
     call: syntax.Call
     definition: Any
     bound: Bound
-    supply: Supply
+    upstream: Upstream
     chosen: Sequence[Variant]
     conditions: tuple[Condition, ...]
 
@@ -122,33 +132,40 @@ class _Call:
         return tuple(variant.node for variant in self.chosen)
 
     @property
-    def use(self) -> Use:
-        return combiner_use(self.definition, self.bound.values, self.supply.seed)
+    def config(self) -> Config[Any]:
+        return combiner_config(self.definition, self.bound.values, self.upstream.seed)
 
     def _rule(self) -> Node:
         context = self.scope.context
         weighted = getattr(self.definition, "weighted", False)
-        note_repeats(context, self.members, "keep one" + ", and use `weights`" * weighted)
+        note_repeats(
+            context, self.members, "keep one, and use `weights`" if weighted else "keep one"
+        )
         if check := getattr(self.definition, "check", None):
-            check(context.task, self.use.options)
-        node = _rule(context, self.use, self.members, self.bound)
+            check(context.task, self.config.options)
+        node = _rule(context, self.config, self.members, self.bound)
         if needs := getattr(self.definition, "features", None):
-            return replace(node, steps=self.supply.meeting(needs, context.seed).steps)
+            return replace(node, steps=self.upstream.prepared_for(needs, context.seed).steps)
         return node
 
     def _stacks(self) -> list[Variant]:
         assert self.call.meta
         note_repeats(self.scope.context, self.members)
         passthrough = self.bound.values.get("passthrough", False)
-        metas = self.scope.resolve(self.call.meta, _meta_supply(self.supply, passthrough))
+        metas = self.scope.resolve(self.call.meta, _meta_supply(self.upstream, passthrough))
         refuse_unfitted(self.definition.name, [meta for meta, _ in metas])
-        use = self.use
-        inner = _inner(self.bound.values, use.seed)
-        steps = self.supply.steps if passthrough else None
+        config = self.config
+        split = _inner_split(self.bound.values, config.seed)
+        steps = self.upstream.steps if passthrough else None
         return [
             Variant(
-                nodes.Stack(
-                    use=use, members=self.members, meta=m, inner=inner, steps=steps, gives=m.gives
+                StackNode(
+                    config=config,
+                    members=self.members,
+                    meta=m,
+                    split=split,
+                    steps=steps,
+                    gives=m.gives,
                 ),
                 picks,
             )
@@ -157,38 +174,38 @@ class _Call:
 
     def _route(self) -> Node:
         tests = [branch.test for branch in self.call.branches if branch.test]
-        return nodes.Route(
-            use=self.use,
+        return RouteNode(
+            config=self.config,
             conditions=self.conditions,
             members=self.members,
             branches=(*(one_line(test.span.text) for test in tests), "else"),
-            gives=nodes.shared_gives(self.members),
+            gives=shared_gives(self.members),
         )
 
     def _generator(self) -> Node:
-        context, generator, use = self.scope.context, self.definition, self.use
+        context, generator, config = self.scope.context, self.definition, self.config
         alone, picks = self.chosen[0]
         if not generator.takes_rejecting_member:
             refuse_rejecting(generator.name, [alone])
         if generator.check:
-            generator.check(context.task, alone.gives, use.options)
+            generator.check(context.task, alone.gives, config.options)
         # The pipe round a generator, and its member's routine preparation, are fitted only once.
-        variants = self.scope.resolve(self.call.members[0], replace(self.supply, steps=()))
+        variants = self.scope.resolve(self.call.members[0], replace(self.upstream, steps=()))
         member = next(node for node, its_picks in variants if its_picks == picks)
-        steps = self.supply.steps
-        if isinstance(member, nodes.Learner):
+        steps = self.upstream.steps
+        if isinstance(member, LearnerNode):
             routine = tuple(itertools.takewhile(_is_routine, member.steps))
             steps, member = steps + routine, replace(member, steps=member.steps[len(routine) :])
-        rule = generator.rule(member.gives, use.options)
+        rule = generator.rule(member.gives, config.options)
         chosen = isinstance(rule, str)
         rule = self._named_rule(rule) if chosen else rule
         reads = reading(context, rule, [alone], chosen)
-        return nodes.Generator(
-            use=use,
+        return GeneratorNode(
+            config=config,
             steps=steps,
             member=member,
-            alone=None if context.shape.weighted and alone.weightless else alone,
-            rule=Use(rule, rule.defaults, use.seed),
+            alone=None if context.shape.weighted and alone.unweighted_learners else alone,
+            rule=Config(rule, rule.defaults, config.seed),
             reads=reads,
             gives=_rule_gives(context, rule, reads),
         )
@@ -204,46 +221,46 @@ class _Call:
         return found
 
 
-def _is_routine(step: Use) -> bool:
-    return bool(step.definition.keeps_names and not step.definition.fits_target)
+def _is_routine(step: Config[definitions.Step]) -> bool:
+    return step.definition.keeps_names and not step.definition.fits_target
 
 
-def combiner_use(definition: Any, values: dict[str, Any], seed: int) -> Use:
-    trained = isinstance(definition, definitions.TrainedRule | definitions.Stacker)
-    taken = _READ_BY_ENGINE if trained else ("seed",)
-    own = {name: value for name, value in values.items() if name not in taken}
-    return Use(definition, own, seed if values.get("seed") is None else values["seed"])
+def _inner_split(values: dict[str, Any], seed: int) -> InnerSplit:
+    return InnerSplit(seed, values.get("cv"), values.get("holdout"), values.get("refit", True))
 
 
-def _inner(values: dict[str, Any], seed: int) -> Inner:
-    return Inner(seed, values.get("cv"), values.get("holdout"), values.get("refit", True))
-
-
-def _rule(context: Context, use: Use, members: tuple[Node, ...], bound: Bound) -> nodes.Rule:
-    trained = isinstance(use.definition, definitions.TrainedRule)
-    reads = reading(context, use.definition, members)
-    return nodes.Rule(
-        use=use,
+def _rule(
+    context: Context, config: Config[Any], members: tuple[Node, ...], bound: Bound
+) -> RuleNode:
+    trained = isinstance(config.definition, definitions.TrainedRule)
+    reads = reading(context, config.definition, members)
+    return RuleNode(
+        config=config,
         members=members,
         weights=(1.0,) * len(members),
         reads=reads,
-        learning=learning(context, use, members, bound) if trained else None,
-        gives=_rule_gives(context, use.definition, reads),
+        training=rule_training(context, config, members, bound) if trained else None,
+        gives=_rule_gives(context, config.definition, reads),
     )
 
 
 def calibrated(context: Context, member: Node, seed: int) -> Node:
     definition = registry()["calibrate"]
     refuse_rejecting(definition.name, [member])
-    use = combiner_use(definition, by_default(definition.name, seed).options, seed)
-    return replace(_rule(context, use, (member,), Bound({}, {}, ())), opaque=True)
+    config = combiner_config(definition, {}, seed)
+    return replace(_rule(context, config, (member,), Bound({}, {}, ())), opaque=True)
 
 
-def learning(context: Context, use: Use, members: tuple[Node, ...], bound: Bound) -> Learning:
-    reads = reading(context, use.definition, members)
+def rule_training(
+    context: Context,
+    config: Config[definitions.TrainedRule],
+    members: tuple[Node, ...],
+    bound: Bound,
+) -> RuleTraining:
+    reads = reading(context, config.definition, members)
     metric, stand_in = bound.values.get("metric"), None
     if not metric:
-        metric, stand_in = _default_metric(context, use, reads)
+        metric, stand_in = _default_metric(context, config, reads)
     span: Span | None = bound.spans.get("metric")
     if metric not in METRICS:
         cure = did_you_mean(metric, METRICS) or f"choose from {listing(METRICS, most=20)}"
@@ -254,15 +271,19 @@ def learning(context: Context, use: Use, members: tuple[Node, ...], bound: Bound
     positive = (
         context.schema.positive if context.schema and METRICS[metric].about_positive else None
     )
-    return Learning(use, reads, _inner(bound.values, use.seed), metric, positive, stand_in)
+    return RuleTraining(
+        config, reads, _inner_split(bound.values, config.seed), metric, positive, stand_in
+    )
 
 
-def _default_metric(context: Context, use: Use, reads: Reading) -> tuple[str, str | None]:
+def _default_metric(
+    context: Context, config: Config[definitions.TrainedRule], reads: Reading
+) -> tuple[str, str | None]:
     """The spec's first metric if the rule can serve it, and any smooth stand-in for that."""
     smooth = "log_loss" if reads == "scores" else "brier"
     if context.task == "regression":
         smooth = "rmse"
-    takes_metric = any(option.name == "metric" for option in use.definition.options)
+    takes_metric = any(option.name == "metric" for option in config.definition.options)
     if not (context.first_metric and takes_metric):
         return smooth, None
     first = METRICS[context.first_metric]
@@ -271,7 +292,9 @@ def _default_metric(context: Context, use: Use, reads: Reading) -> tuple[str, st
     return first.name, smooth if first.needs in ("labels", "scores") else None
 
 
-def _rule_gives(context: Context, rule: Any, reads: Reading) -> Gives:
+def _rule_gives(
+    context: Context, rule: definitions.Rule | definitions.TrainedRule, reads: Reading
+) -> Gives:
     if context.task == "regression":
         return "values"
     return "shares" if reads == "ballots" or rule.gives == "shares" else "probabilities"

@@ -1,58 +1,21 @@
-"""The conditions of a route: checked against the columns' types, and tested on rows."""
+"""The conditions of a route, checked against the columns' types."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-
-import numpy as np
+from collections.abc import Sequence
 
 from voteql import limits
-from voteql.core.votes import Array
+from voteql.core.condition import COMPARISONS, Condition
 from voteql.data.cells.dates import parse_date
 from voteql.data.cells.labels import find_label
 from voteql.data.schema import Column, Schema, find_name
 from voteql.errors import did_you_mean, listing, mistake
 from voteql.language.parser import too_deep
 from voteql.language.syntax import Branch, Test, Value
+from voteql.language.values import literal
 from voteql.mistakes import Mistakes
-from voteql.plan.signature import literal
 
 _DATE = 'a date in quotes, like "2024-01-31"'
-_COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
-
-
-@dataclass(frozen=True)
-class Condition:
-    operator: str
-    column: str = ""
-    values: tuple[float, ...] = ()  # coded as the column is
-    parts: tuple[Condition, ...] = ()
-
-    def walk(self) -> Iterator[Condition]:
-        yield self
-        for part in self.parts:
-            yield from part.walk()
-
-    def holds(self, columns: Mapping[str, Array]) -> Array:
-        truth: Array = self._truth(columns) == 1
-        return truth
-
-    def _truth(self, columns: Mapping[str, Array]) -> Array:
-        """1, 0, or a half where a blank leaves it unknown, as in SQL."""
-        if self.parts:
-            parts = np.array([part._truth(columns) for part in self.parts])
-            if self.operator == "not":
-                return np.asarray(1 - parts[0])
-            return np.asarray(parts.min(axis=0) if self.operator == "and" else parts.max(axis=0))
-        cells = columns[self.column]
-        if self.operator == "missing":
-            return np.asarray(np.isnan(cells), dtype=float)
-        if self.operator in _COMPARISONS:
-            matches = _COMPARISONS[self.operator](cells, self.values[0])
-        else:
-            matches = np.isin(cells, self.values, invert=self.operator == "!=")
-        return np.where(np.isnan(cells), 0.5, matches)
 
 
 def compile_branches(branches: Sequence[Branch], schema: Schema | None) -> tuple[Condition, ...]:
@@ -77,7 +40,7 @@ def _compile(test: Test, schema: Schema | None, depth: int = 1) -> Condition:
         parts = Mistakes.each(lambda part: _compile(part, schema, depth + 1), test.parts)
         return Condition(test.operator, parts=tuple(parts))
     Mistakes.each(literal, test.values)
-    if test.operator in _COMPARISONS and not _has_order(bound := test.values[0]):
+    if test.operator in COMPARISONS and not _has_order(bound := test.values[0]):
         message = f"`{test.operator}` needs a number or a date, and `{bound.span.text}` is neither"
         raise mistake(message, f"write a number without quotes, or {_DATE}", bound.span)
     if schema is None:
@@ -88,7 +51,7 @@ def _compile(test: Test, schema: Schema | None, depth: int = 1) -> Condition:
         cure = "a condition reads one of the table's columns"
         raise mistake(f"there is no column `{test.column.text}`", cure, test.column.span)
     column = columns[name]
-    if column.kind == "category" and test.operator in _COMPARISONS:
+    if column.kind == "category" and test.operator in COMPARISONS:
         raise mistake(
             f"`{test.operator}` needs numbers or dates, and `{name}` holds categories",
             "compare it with `=`, `!=` or `in`",

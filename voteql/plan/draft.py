@@ -14,14 +14,15 @@ from voteql.data.roles import Roles, offer_task
 from voteql.data.schema import Schema
 from voteql.data.splits import Scheme
 from voteql.errors import Diagnostic, OverLimit, VoteQLError, mistake
+from voteql.kinds.common.context import Context, too_large
+from voteql.kinds.common.node import Node
 from voteql.language import syntax
 from voteql.mistakes import Mistakes
-from voteql.plan.learners import leaf
+from voteql.notes import Note, once_each
+from voteql.plan.learners import learner_node
 from voteql.plan.members import note_repeats
-from voteql.plan.nodes import Node
-from voteql.plan.preparation import Supply, by_default
+from voteql.plan.preparation import Upstream, by_default
 from voteql.plan.resolver import Resolver
-from voteql.plan.scope import Context, too_large
 from voteql.plan.settings import Settings, read_settings
 from voteql.plan.survey import condition_columns, task_hints, unused_names, voter_columns
 from voteql.plugin.definitions import BOTH_TASKS, CLASSIFICATION, Shape
@@ -38,7 +39,7 @@ class Plan:
     ensembles: tuple[Node, ...]
     baseline: Node
     recipes: dict[str, str]  # the text of each recipe that is worth showing
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Draft:
     spec: syntax.Spec
     settings: Settings
     mistakes: tuple[Diagnostic, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     def with_roles(self, roles: Roles) -> Draft:
         return replace(self, settings=replace(self.settings, roles=roles))
@@ -95,7 +96,7 @@ def draft(spec: syntax.Spec, task: Task | None = None, seed: int | None = None) 
 
     Past a limit it raises its mistakes, so that no table is read.
     """
-    written = (part for part in spec.walk() if isinstance(part, syntax.Use | syntax.Call))
+    written = (part for part in spec.walk() if isinstance(part, syntax.Name | syntax.Call))
     if excess := next(itertools.islice(written, limits.PLAN_MODELS, None), None):
         raise too_large(excess.span)
     mistakes = Mistakes()
@@ -111,7 +112,7 @@ def draft(spec: syntax.Spec, task: Task | None = None, seed: int | None = None) 
         roles = replace(roles, task=task, task_span=span)
     settings = replace(settings, roles=roles, seed=settings.seed if seed is None else seed)
     failures: list[tuple[Diagnostic, ...]] = []
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     for each in (roles.task,) if roles.task else BOTH_TASKS:
         try:
             plan = _plan(spec, settings, Shape(each, 1000, 10, 2, bool(roles.sample_weight)), None)
@@ -136,21 +137,23 @@ def _plan(spec: syntax.Spec, settings: Settings, shape: Shape, schema: Schema | 
     first_metric = settings.metrics[0].text if settings.metrics else None
     context = Context(shape, schema, settings.seed, constrained, roles.task_span, first_metric)
     numbers = schema is not None and all(each.kind == "number" for each in schema.features)
-    supply = Supply(settings.seed, frozenset(["numbers"] * numbers), None)
+    upstream = Upstream(settings.seed, frozenset(["numbers"] if numbers else []), None)
     mistakes = Mistakes()
     try:
-        ensembles = _ensembles(spec, context, supply, settings.scheme, mistakes)
+        ensembles = _ensembles(spec, context, upstream, settings.scheme, mistakes)
     except OverLimit as error:
         raise OverLimit(*mistakes.in_order, *error.diagnostics) from None
     if not any(statement.reported for statement in spec.statements):
         span = spec.statements[-1].model.span if spec.statements else replace(spec.span, end=0)
-        cure = "add a line such as `soft(lr, rf)`" + "; `let` only names a model" * bool(
-            spec.statements
-        )
+        cure = "add a line such as `soft(lr, rf)`"
+        if spec.statements:
+            cure += "; `let` only names a model"
         mistakes.found[Diagnostic("the spec has no model to evaluate", cure, span)] = None
     with mistakes.noted():
         if shape.weighted:
-            Mistakes.each(_refuse_weightless, (it for node in ensembles for it in node.weightless))
+            Mistakes.each(
+                _refuse_unweighted, (it for node in ensembles for it in node.unweighted_learners)
+            )
     with mistakes.noted():
         if settings.stratify:
             context.check_task("`stratify`", CLASSIFICATION, settings.stratify)
@@ -159,15 +162,19 @@ def _plan(spec: syntax.Spec, settings: Settings, shape: Shape, schema: Schema | 
             context.check_task(f"`{metric.text}`", (METRICS[metric.text].task,), metric.span)
     mistakes.raise_any()
     metrics = tuple(metric.text for metric in settings.metrics) or _DEFAULT_METRICS[shape.task]
-    baseline = replace(leaf(context, by_default("dummy", settings.seed), supply), text="dummy")
+    baseline = replace(
+        learner_node(context, by_default("dummy", settings.seed), upstream), text="dummy"
+    )
     note_repeats(context, ensembles)
-    context.notes += [f"`{name}` is never used" for name in unused_names(spec)]
-    notes = tuple(dict.fromkeys(context.notes))[:_MOST_NOTES]
+    context.notes += [
+        Note("unused name", name, f"`{name}` is never used") for name in unused_names(spec)
+    ]
+    notes = once_each(context.notes)[:_MOST_NOTES]
     return Plan(spec, settings, metrics, tuple(ensembles), baseline, context.recipes, notes)
 
 
 def _ensembles(
-    spec: syntax.Spec, context: Context, supply: Supply, scheme: Scheme, mistakes: Mistakes
+    spec: syntax.Spec, context: Context, upstream: Upstream, scheme: Scheme, mistakes: Mistakes
 ) -> list[Node]:
     resolver, ensembles = Resolver(spec, context), []
     folds = scheme.folds * scheme.repeats if scheme.kind == "kfold" else 1
@@ -179,11 +186,12 @@ def _ensembles(
     used = Counter[str]()
     for position, statement in enumerate(spec.statements):
         with mistakes.noted():
-            for node, _ in resolver.statement(position, supply) * statement.reported:
+            variants = resolver.statement(position, upstream)
+            for node, _ in variants if statement.reported else ():
                 ensembles.append(node)
-                used.update(
-                    dict(zip(room, (node.size, *(folds * n for n in node.fits)), strict=True))
-                )
+                used["models"] += node.size
+                used["fits"] += folds * node.fits.planned
+                used["member fits"] += folds * node.fits.with_members
         for what, limit in room.items():
             if used[what] > limit:
                 message = f"the spec expands to more than the limit of {limit:,} {what}"
@@ -194,7 +202,7 @@ def _ensembles(
     return ensembles
 
 
-def _refuse_weightless(learner: Node) -> None:
+def _refuse_unweighted(learner: Node) -> None:
     name, span = f"`{learner.text}`", learner.span
     if learner.origin:
         name, span = f"`{learner.origin.name.text}`", learner.origin.span

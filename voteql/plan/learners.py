@@ -9,14 +9,19 @@ from typing import Any
 from voteql.core.votes import Task
 from voteql.data.schema import Schema, find_name
 from voteql.errors import Source, Span, VoteQLError
+from voteql.kinds.column import ColumnNode
+from voteql.kinds.common.config import Config, Defined
+from voteql.kinds.common.context import Context
+from voteql.kinds.common.node import Node
+from voteql.kinds.learner import LearnerNode
 from voteql.language import syntax
 from voteql.language.parser import parse
+from voteql.language.values import Bound
 from voteql.mistakes import Mistakes
-from voteql.plan import combiners, nodes
-from voteql.plan.nodes import Node, Use
-from voteql.plan.preparation import Supply
-from voteql.plan.scope import Context, Scope, Variant, blaming
-from voteql.plan.signature import Bound, Signature
+from voteql.plan import combiners
+from voteql.plan.preparation import Upstream
+from voteql.plan.scope import Scope, Variant, blaming
+from voteql.plan.signature import Signature
 from voteql.plugin import definitions, options
 
 PROBABILITY = options.Option(
@@ -24,29 +29,29 @@ PROBABILITY = options.Option(
 )
 
 
-def resolve_learner(scope: Scope, written: syntax.Use, supply: Supply) -> list[Variant]:
+def resolve_learner(scope: Scope, written: syntax.Name, upstream: Upstream) -> list[Variant]:
     context, definition = scope.context, scope.find(written.name, "learner")
 
     def variant(bound: Bound) -> Variant:
-        use = use_of(definition, bound, supply.seed)
+        config = config_of(definition, bound, upstream.seed)
         with blaming(bound, written.span):
             if isinstance(definition, definitions.Voter):
-                node = _voter(use.options[str(definition.positional)], context)
+                node = _voter(config.options[str(definition.positional)], context)
             elif isinstance(definition, definitions.Recipe):
-                node = _recipe(scope, use, written.span, supply)
+                node = _recipe(scope, config, written.span, upstream)
             else:
-                node = leaf(context, use, supply)
+                node = learner_node(context, config, upstream)
         node = scope.placed(node, written, written.name.text)
         if bound.values[PROBABILITY.name]:
             span = bound.spans[PROBABILITY.name]
             context.check_task("`probability`", definitions.CLASSIFICATION, span)
-            node = combiners.calibrated(context, node, use.seed)
+            node = combiners.calibrated(context, node, config.seed)
         return Variant(node, bound.picks)
 
     return Mistakes.each(variant, bind(written, definition, context.task, context.schema))
 
 
-def bind(written: syntax.Use, definition: Any, task: Task, schema: Schema | None) -> list[Bound]:
+def bind(written: syntax.Name, definition: Any, task: Task, schema: Schema | None) -> list[Bound]:
     more = getattr(definition, "more_options", None)
     extra = () if isinstance(definition, definitions.Step) else (PROBABILITY,)
     signature = Signature(
@@ -61,22 +66,22 @@ def bind(written: syntax.Use, definition: Any, task: Task, schema: Schema | None
     )
 
 
-def use_of(definition: Any, bound: Bound, seed: int) -> Use:
+def config_of(definition: Defined, bound: Bound, seed: int) -> Config[Defined]:
     values = dict(bound.values)
     values.pop(PROBABILITY.name, None)
     own = values.pop(options.SEED.name, None)
-    return Use(definition, values, seed if own is None else own)
+    return Config(definition, values, seed if own is None else own)
 
 
-def leaf(context: Context, use: Use, supply: Supply) -> Node:
-    learner = use.definition
+def learner_node(context: Context, config: Config[definitions.Learner], upstream: Upstream) -> Node:
+    learner = config.definition
     if learner.specialise:
-        learner = learner.specialise(context.task, use.options, context.constrained)
+        learner = learner.specialise(context.task, config.options, context.constrained)
     regression = context.task == "regression"
-    return nodes.Learner(
-        use=replace(use, definition=learner),
-        steps=supply.meeting(learner.needs, context.seed).steps,
-        scales_target=regression and learner.needs.scaled_target and not supply.raw,
+    return LearnerNode(
+        config=replace(config, definition=learner),
+        steps=upstream.prepared_for(learner.needs, context.seed).steps,
+        scales_target=regression and learner.needs.scaled_target and not upstream.raw,
         gives="values" if regression else learner.gives,
     )
 
@@ -84,16 +89,18 @@ def leaf(context: Context, use: Use, supply: Supply) -> Node:
 _parse_once = lru_cache(maxsize=32)(parse)
 
 
-def _recipe(scope: Scope, use: Use, span: Span, supply: Supply) -> Node:
-    text = use.definition.spec(scope.context.shape, **use.options)
+def _recipe(
+    scope: Scope, config: Config[definitions.Recipe], span: Span, upstream: Upstream
+) -> Node:
+    text = config.definition.spec(scope.context.shape, **config.options)
     try:
-        spec = _parse_once(Source(use.name, text))
-        node = scope.expand(spec, span, replace(supply, seed=use.seed))
+        spec = _parse_once(Source(config.name, text))
+        node = scope.expand(spec, span, replace(upstream, seed=config.seed))
     except VoteQLError as error:
         raise type(error)(*(replace(each, span=span) for each in error.diagnostics)) from None
-    if use.definition.shows_members:
-        scope.context.recipes[use.name] = text
-    return replace(node, opaque=not use.definition.shows_members)
+    if config.definition.shows_members:
+        scope.context.recipes[config.name] = text
+    return replace(node, opaque=not config.definition.shows_members)
 
 
 def _voter(written: str, context: Context) -> Node:
@@ -102,12 +109,12 @@ def _voter(written: str, context: Context) -> Node:
         column = find_name(written, [each.name for each in schema.voters]) if schema else None
         # Until the table is read, assume the kind that suits every combiner.
         values = context.task == "regression"
-        return nodes.Voter(
+        return ColumnNode(
             column=column or written, positive=None, gives="values" if values else "probabilities"
         )
     voters = {voter.name: voter for voter in schema.voters}
     voter = voters[find_name(written, voters) or written]
     if voter.kind == "category":
-        return nodes.Voter(column=voter.name, positive=None, gives="labels")
+        return ColumnNode(column=voter.name, positive=None, gives="labels")
     positive = 1 if schema.positive is None else schema.positive
-    return nodes.Voter(column=voter.name, positive=positive, gives="probabilities")
+    return ColumnNode(column=voter.name, positive=positive, gives="probabilities")

@@ -5,20 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from voteql.core.votes import Gives
 from voteql.errors import mistake
+from voteql.kinds.common.aggregator import Reading
+from voteql.kinds.common.context import Context
+from voteql.kinds.common.node import Node
+from voteql.kinds.common.requirements import as_written, refuse_rejecting, require_output
+from voteql.kinds.common.single_fit import SingleFitNode
 from voteql.language import syntax
 from voteql.language.parser import one_line
 from voteql.mistakes import Mistakes
-from voteql.plan import nodes
-from voteql.plan.nodes import Node, Reading
-from voteql.plan.scope import Context
+from voteql.notes import Note
 from voteql.plugin import definitions, options
-
-_OFFERED: dict[str, tuple[Gives, ...]] = {
-    "probabilities": ("probabilities",),
-    "scores": ("probabilities", "shares", "margins"),
-}
 
 
 def check_form(call: syntax.Call, definition: Any) -> None:
@@ -49,7 +46,7 @@ def refuse_bare_options(call: syntax.Call, declared: Sequence[options.Option]) -
     """Among members, a flag alone would be read as a learner's name."""
     flags = {option.name for option in declared if option.kind is options.FLAG}
     for member in call.members[1:]:
-        if isinstance(member, syntax.Use) and (name := member.span.text) in flags:
+        if isinstance(member, syntax.Name) and (name := member.span.text) in flags:
             raise mistake(
                 f"`{name}` is an option, and needs a value", f"write `{name}=true`", member.span
             )
@@ -67,43 +64,15 @@ def reading(context: Context, rule: Any, members: Sequence[Node], chosen: bool =
     if rule.reads == "either":
         return "scores" if all(each.gives == "probabilities" for each in members) else "ballots"
     voting = isinstance(rule, definitions.Rule) and chosen
-    require_output(f"`{rule.name}`", rule.reads, members, "vote with `hard`" * voting)
+    require_output(f"`{rule.name}`", rule.reads, members, "vote with `hard`" if voting else "")
     return "scores"
-
-
-def require_output(who: str, need: str, members: Sequence[Node], otherwise: str = "") -> None:
-    def check(member: Node) -> None:
-        if member.gives in _OFFERED[need]:
-            return
-        name, origin = _as_written(member), member.origin
-        fix = f"write `calibrate({name})`"
-        if origin:
-            fix = f"write `{origin.with_option('probability', 'probability')}`"
-            if member.span and origin.span.line != member.span.line:
-                fix += f" on line {origin.span.line}"
-        if member.gives == "labels":
-            fix = "use a member that has them"
-        cure = f"{fix}, or {otherwise}" if otherwise else fix
-        raise mistake(f"{who} needs {need}, and `{name}` gives none", cure, member.span)
-
-    Mistakes.each(check, members)
-
-
-def refuse_rejecting(name: str, members: Sequence[Node]) -> None:
-    def check(member: Node) -> None:
-        if member.rejects:
-            written = _as_written(member)
-            message = f"`{name}` needs an answer for every row, and `{written}` can reject"
-            raise mistake(message, f"write `({written} else MODEL)`", member.span)
-
-    Mistakes.each(check, members)
 
 
 def refuse_unfitted(name: str, models: Sequence[Node]) -> None:
     for model in models:
         if not model.learns:
             message = (
-                f"`{name}` fits the model after `->`, and `{_as_written(model)}` learns nothing"
+                f"`{name}` fits the model after `->`, and `{as_written(model)}` learns nothing"
             )
             raise mistake(message, "use a learner, such as `lr`", model.span)
 
@@ -126,15 +95,13 @@ def note_repeats(context: Context, members: Sequence[Node], cure: str = "keep on
         if member.key in first:
             note = f"`{first[member.key].text}` and `{member.text}` are the same model; {cure}"
             seeded = (
-                isinstance(member, nodes.Fitting) and options.SEED in member.use.definition.options
+                isinstance(member, SingleFitNode)
+                and options.SEED in member.config.definition.options
             )
             if seeded and member.origin:
                 varied = one_line(member.origin.with_option("seed", "seed={1,2}"))
                 note += f". To vary a random learner, write `{varied}`"
-            context.notes.append(note)
+            context.notes.append(
+                Note("repeated model", f"{first[member.key].text}, {member.text}", note)
+            )
         first.setdefault(member.key, member)
-
-
-def _as_written(member: Node) -> str:
-    """A sweep's members share this text, so a mistake in them all is reported once."""
-    return one_line(member.span.text) if member.span and member.origin else member.text

@@ -8,8 +8,8 @@ from typing import Any
 
 from voteql.core.votes import Task
 from voteql.errors import VoteQLError, did_you_mean, mistake
+from voteql.kinds.common.context import Context
 from voteql.language import syntax
-from voteql.plan.scope import Context
 from voteql.plugin import definitions
 from voteql.registry import BUILT_IN, Entry, registry
 

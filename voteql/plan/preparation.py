@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from voteql.data.schema import find_name
 from voteql.errors import Span, mistake
-from voteql.plan.nodes import Use
+from voteql.kinds.common.config import Config
+from voteql.kinds.common.pipe import Steps
 from voteql.plugin import options
-from voteql.plugin.definitions import Needs
+from voteql.plugin.definitions import Needs, Step
 from voteql.registry import registry
 
 _PROVIDERS = {"numbers": "encode", "no_gaps": "impute", "scaled": "scale"}
 
 
 @dataclass(frozen=True)
-class Supply:
+class Upstream:
     seed: int
     facts: frozenset[str]  # the needs that the columns meet already
     columns: frozenset[str] | None  # those of the table that can still be picked; None for all
-    steps: tuple[Use, ...] = ()
+    steps: Steps = ()
     raw: bool = False
     piped: str = ""
 
@@ -28,16 +30,16 @@ class Supply:
         steps = tuple(step.key for step in self.steps)
         return self.seed, self.facts, self.columns, steps, self.raw
 
-    def meeting(self, needs: Needs, seed: int) -> Supply:
+    def prepared_for(self, needs: Needs, seed: int) -> Upstream:
         scaled = needs.scaled and not self.raw
         wanted = needs.numbers or needs.no_gaps or scaled, needs.no_gaps or scaled, scaled
-        supply = self
+        upstream = self
         for is_wanted, (fact, name) in zip(wanted, _PROVIDERS.items(), strict=True):
-            if is_wanted and fact not in supply.facts:
-                supply = supply._with(by_default(name, seed, automatic=True))
-        return supply
+            if is_wanted and fact not in upstream.facts:
+                upstream = upstream._with(by_default(name, seed, automatic=True))
+        return upstream
 
-    def through(self, step: Use, seed: int, span: Span) -> Supply:
+    def through(self, step: Config[Step], seed: int, span: Span) -> Upstream:
         columns = self.columns
         for option in step.definition.options:
             if option.kind is options.COLUMNS:
@@ -46,15 +48,15 @@ class Supply:
                 if lost := [name for name in columns - reaching if not find_name(name, reaching)]:
                     message = f"the column `{min(lost)}` does not reach this step"
                     raise mistake(message, "pick columns before they are left out or mixed", span)
-        supply = self.meeting(step.definition.needs, seed)._with(step)
-        return replace(supply, columns=columns if step.definition.keeps_names else frozenset())
+        upstream = self.prepared_for(step.definition.needs, seed)._with(step)
+        return replace(upstream, columns=columns if step.definition.keeps_names else frozenset())
 
-    def _with(self, step: Use) -> Supply:
+    def _with(self, step: Config[Step]) -> Upstream:
         # A step that makes columns of its own may make them on any scale.
         facts = self.facts if step.definition.keeps_names else self.facts - {"scaled"}
         return replace(self, steps=(*self.steps, step), facts=facts | {*step.definition.provides})
 
 
-def by_default(name: str, seed: int, automatic: bool = False) -> Use:
+def by_default(name: str, seed: int, automatic: bool = False) -> Config[Any]:
     definition = registry()[name]
-    return Use(definition, definition.defaults, seed, automatic)
+    return Config(definition, definition.defaults, seed, automatic)

@@ -10,8 +10,9 @@ from voteql.data.schema import Schema, find_name
 from voteql.digests import digest
 from voteql.engine.jobs import Graph
 from voteql.engine.provenance import Provenance
-from voteql.engine.rows import Rows, rows_of
+from voteql.engine.rows import RowSet, rows_of
 from voteql.engine.scheduler import Engine
+from voteql.notes import texts
 from voteql.plan.draft import Plan
 from voteql.plugin.training import Feature
 
@@ -25,7 +26,7 @@ class Problem:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self.table.notes + self.plan.notes
+        return self.table.notes + texts(self.plan.notes)
 
     @property
     def guessed(self) -> tuple[str, ...]:
@@ -48,7 +49,7 @@ class Problem:
     def graph(self, engine: Engine) -> Graph:
         return Graph(Provenance()) if engine.cache else Graph()
 
-    def rows(self, graph: Graph, engine: Engine, table: Dataset | None = None) -> Rows:
+    def rows(self, graph: Graph, engine: Engine, table: Dataset | None = None) -> RowSet:
         """All the rows of the training table, or of another that has its schema."""
         key = "table" if table is None else "other table"
         table = self.table if table is None else table

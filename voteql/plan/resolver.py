@@ -7,13 +7,15 @@ from typing import Any
 
 from voteql import limits
 from voteql.errors import OverLimit, Span, VoteQLError, mistake
+from voteql.kinds.common.context import Context, too_large
+from voteql.kinds.common.node import Node
 from voteql.language import syntax
 from voteql.language.parser import too_deep
+from voteql.language.values import Pick
 from voteql.plan import clauses, combiners, learners, names, pipes
-from voteql.plan.nodes import Node
-from voteql.plan.preparation import Supply
-from voteql.plan.scope import Context, Variant, too_large
-from voteql.plan.signature import Pick, check_sweep, spliced
+from voteql.plan.preparation import Upstream
+from voteql.plan.scope import Variant
+from voteql.plan.signature import check_sweep, spliced
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Resolver:
         self._recipe = recipe  # where the user wrote the recipe that this is the text of
         self._known: dict[object, list[Variant] | VoteQLError] = {}
 
-    def statement(self, position: int, supply: Supply) -> list[Variant]:
+    def statement(self, position: int, upstream: Upstream) -> list[Variant]:
         statement = self._statements[position]
         name = statement.name
         if name and (first := self._named[name.text]).position != position:
@@ -47,7 +49,7 @@ class Resolver:
             raise mistake(f"the name `{name.text}` is given twice", cure, name.span)
         outer, self._position = self._position, position
         try:
-            variants = self.resolve(statement.model, supply)
+            variants = self.resolve(statement.model, upstream)
         finally:
             self._position = outer
         if name is None:
@@ -59,13 +61,13 @@ class Resolver:
             named.append(Variant(replace(node, text=text), picks))
         return named
 
-    def resolve(self, model: syntax.Model, supply: Supply) -> list[Variant]:
+    def resolve(self, model: syntax.Model, upstream: Upstream) -> list[Variant]:
         """One node; or one for each value of a sweep that no combiner has taken as members."""
-        key = model, supply.identity
+        key = model, upstream.identity
         if key not in self._known:
             self._depth += 1
             try:
-                self._known[key] = self._within_limits(model, supply)
+                self._known[key] = self._within_limits(model, upstream)
             except OverLimit:
                 raise
             except VoteQLError as error:
@@ -76,10 +78,10 @@ class Resolver:
             raise VoteQLError(*known.diagnostics)
         return known
 
-    def _within_limits(self, model: syntax.Model, supply: Supply) -> list[Variant]:
+    def _within_limits(self, model: syntax.Model, upstream: Upstream) -> list[Variant]:
         if self._depth > 2 * limits.NESTING_DEPTH:
             raise too_deep(model.span)
-        variants = self._resolve(model, supply)
+        variants = self._resolve(model, upstream)
         self.context.spend(len(variants), model.span)
         check_sweep(len(variants), model.span)
         if sum(variant.node.size for variant in variants) > limits.PLAN_MODELS:
@@ -88,59 +90,58 @@ class Resolver:
             raise too_deep(model.span)
         return variants
 
-    def _resolve(self, model: syntax.Model, supply: Supply) -> list[Variant]:
+    def _resolve(self, model: syntax.Model, upstream: Upstream) -> list[Variant]:
         match model:
             case syntax.Group():
-                return self.resolve(model.model, supply)
-            case syntax.Use() if self._is_named(model.name.text):
-                return self._reference(model, supply)
-            case syntax.Use():
-                variants = learners.resolve_learner(self, model, supply)
+                return self.resolve(model.model, upstream)
+            case syntax.Name() if self._is_named(model.name.text):
+                return self._reference(model, upstream)
+            case syntax.Name():
+                variants = learners.resolve_learner(self, model, upstream)
             case syntax.Pipe():
-                variants = pipes.resolve_pipe(self, model, supply)
+                variants = pipes.resolve_pipe(self, model, upstream)
             case syntax.Call():
-                variants = combiners.resolve_call(self, model, supply)
+                variants = combiners.resolve_call(self, model, upstream)
             case syntax.Claused():
-                variants = clauses.resolve_clauses(self, model, supply)
+                variants = clauses.resolve_clauses(self, model, upstream)
         return [
-            Variant(self.placed(node, model, spliced(model.span, picks), supply.piped), picks)
+            Variant(self.placed(node, model, spliced(model.span, picks), upstream.piped), picks)
             for node, picks in variants
         ]
 
     def placed(self, node: Node, model: syntax.Model, text: str, piped: str = "") -> Node:
-        origin = model if isinstance(model, syntax.Use) and not self._recipe else node.origin
+        origin = model if isinstance(model, syntax.Name) and not self._recipe else node.origin
         return replace(node, text=text, piped=piped, span=self._recipe or model.span, origin=origin)
 
-    def expand(self, recipe: syntax.Spec, span: Span, supply: Supply) -> Node:
+    def expand(self, recipe: syntax.Spec, span: Span, upstream: Upstream) -> Node:
         inner = Resolver(recipe, self.context, self._depth + 1, self._recipe or span)
-        return inner.statement(len(recipe.statements) - 1, supply)[0].node
+        return inner.statement(len(recipe.statements) - 1, upstream)[0].node
 
-    def breadth(self, model: syntax.Model, supply: Supply) -> int | None:
+    def breadth(self, model: syntax.Model, upstream: Upstream) -> int | None:
         try:
-            return len(self.resolve(model, supply))
+            return len(self.resolve(model, upstream))
         except OverLimit:
             raise
         except VoteQLError:
-            uses = [part for part in syntax.walk(model) if isinstance(part, syntax.Use)]
+            uses = [part for part in syntax.walk(model) if isinstance(part, syntax.Name)]
             unsure = "{" in model.span.text or any(use.name.text in self._named for use in uses)
             return None if unsure else 1
 
     def _is_named(self, name: str) -> bool:
         return name in self._named and self._named[name].position < self._position
 
-    def _reference(self, use: syntax.Use, supply: Supply) -> list[Variant]:
+    def _reference(self, use: syntax.Name, upstream: Upstream) -> list[Variant]:
         if use.options:
             cure = "set its options where it is defined"
             raise mistake(
                 f"`{use.name.text}` is a named model, and takes no options", cure, use.span
             )
-        return [
-            Variant(
-                replace(node, span=self._recipe or use.span, piped=supply.piped),
-                (Pick(use.span, node.text, ", ".join(pick.label for pick in picks)),) * bool(picks),
-            )
-            for node, picks in self.statement(self._named[use.name.text].position, supply)
-        ]
+        variants = []
+        for node, picks in self.statement(self._named[use.name.text].position, upstream):
+            whole = Pick(use.span, node.text, ", ".join(pick.label for pick in picks))
+            node = replace(node, span=self._recipe or use.span, piped=upstream.piped)
+            variants.append(Variant(node, (whole,) if picks else ()))
+        return variants
 
     def find(self, name: syntax.Value, role: str) -> Any:
         if name.text in self._named and name.text != names.RAW and not names.installed(name.text):

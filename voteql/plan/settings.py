@@ -10,10 +10,11 @@ from voteql import limits
 from voteql.core.metrics import METRICS
 from voteql.data.roles import Mention, Roles
 from voteql.data.splits import Scheme
-from voteql.errors import Span, did_you_mean, listing, mistake
+from voteql.errors import Span, mistake
 from voteql.language.syntax import Setting, Value
+from voteql.language.values import check_word, literal
 from voteql.mistakes import Mistakes
-from voteql.plan.signature import Signature, literal
+from voteql.plan.signature import Signature
 from voteql.plugin import options
 from voteql.plugin.options import Option
 
@@ -114,10 +115,3 @@ def _with_scheme(settings: Settings, setting: Setting) -> Settings:
         raise mistake(message, "use fewer folds or repeats", setting.span)
     stratify = bound.spans.get("stratify") if scheme.stratify else None
     return replace(settings, scheme=replace(scheme, span=setting.span), stratify=stratify)
-
-
-def check_word(value: Value, what: str, known: Sequence[str]) -> str:
-    if value.text not in known:
-        cure = did_you_mean(value.text, known) or f"choose from {listing(known, most=20)}"
-        raise mistake(f"there is no {what} `{value.text}`", cure, value.span)
-    return value.text

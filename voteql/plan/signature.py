@@ -15,13 +15,12 @@ from voteql.errors import Diagnostic, OverLimit, Span, did_you_mean, listing, mi
 from voteql.language.parser import one_line
 from voteql.language.statements import CLAUSES
 from voteql.language.syntax import Argument, Value
+from voteql.language.values import Bound, Pick, check_distinct, literal
 from voteql.mistakes import Mistakes
 from voteql.plugin import options as kinds
 from voteql.plugin.options import Kind, Option
 
 LEARNING = kinds.LOSS, kinds.CV, kinds.REFIT  # a fixed rule takes these under `weights learned`
-_WORDS = {"true": True, "false": False, "none": None}
-_MOST_DIGITS = 18  # a longer number may not fit in 64 bits, so is read as a decimal
 _LARGEST = 2**31 - 1
 _UNDECLARED = Kind(
     f"a value with no whole number beyond {_LARGEST:,}",
@@ -36,22 +35,6 @@ _RESTRICTED = {
         lambda value: value in (None, "from_dtype"),
     ),
 }
-
-
-@dataclass(frozen=True)
-class Pick:
-    """One value of a sweep: what to write in place of `span`, and how to name the choice."""
-
-    span: Span
-    text: str
-    label: str
-
-
-@dataclass(frozen=True)
-class Bound:
-    values: dict[str, Any]  # defaults included
-    spans: dict[str, Span]  # of those that were written
-    picks: tuple[Pick, ...]
 
 
 @dataclass(frozen=True)
@@ -181,35 +164,9 @@ def _checked(option: Option, value: Value, schema: Schema | None) -> Any:
         )
     if value.kind == "map" and option.name == kinds.CLASS_WEIGHT.name:
         labels = Mistakes.each(lambda key: _label(key, schema), value.items[::2])
-        _check_distinct(labels, value.span)
+        check_distinct(labels, value.span)
         meant = dict(zip(labels, map(literal, value.items[1::2]), strict=True))
     return option.kind.clean(meant)
-
-
-def literal(value: Value) -> Any:
-    match value.kind:
-        case "number":
-            if not math.isfinite(float(value.text)):
-                raise mistake("this number is too large", "write a smaller one", value.span)
-            whole = value.text.lstrip("+-").isdigit() and len(value.text) <= _MOST_DIGITS
-            return int(value.text) if whole else float(value.text)
-        case "word":
-            return _WORDS.get(value.text.lower(), value.text)
-        case "tuple":
-            return tuple(map(literal, value.items))
-        case "map":
-            keys = [key.text for key in value.items[::2]]
-            _check_distinct(keys, value.span)
-            return dict(zip(keys, map(literal, value.items[1::2]), strict=True))
-        case "sweep":
-            cure = "sweep whole values, such as `{(64, 32), (16, 8)}`"
-            raise mistake("a sweep cannot stand here", cure, value.span)
-    return value.text
-
-
-def _check_distinct(keys: list[str], span: Span) -> None:
-    if len(set(keys)) < len(keys):
-        raise mistake("this map has a key twice", "keep one of them", span)
 
 
 def _label(value: Value, schema: Schema | None) -> str:

@@ -11,6 +11,7 @@ from voteql.core.votes import Task
 from voteql.data.roles import Mention
 from voteql.errors import Span, VoteQLError
 from voteql.language import syntax
+from voteql.plan.clauses import CLAUSES
 from voteql.plan.learners import PROBABILITY, bind
 from voteql.plan.names import installed
 from voteql.plugin import definitions
@@ -20,20 +21,21 @@ def task_hints(
     spec: syntax.Spec, metrics: Sequence[syntax.Value]
 ) -> Iterator[tuple[Task, Span | None]]:
     """What the spec says about the task without naming it; the combiners speak first."""
-    found = sorted(_definitions(spec), key=lambda pair: isinstance(pair[0], syntax.Use))
+    found = sorted(_definitions(spec), key=lambda pair: isinstance(pair[0], syntax.Name))
     for part, definition in found:
         if len(definition.tasks) == 1:
             yield definition.tasks[0], part.name.span
     for metric in metrics:
         yield METRICS[metric.text].task, metric.span
     for part, definition in found:
-        for argument in part.options[isinstance(definition, definitions.Voter) :]:
+        # A voter's first option is a column, which may be called `probability`.
+        for argument in part.options[1 if isinstance(definition, definitions.Voter) else 0 :]:
             if argument.key is None and argument.value.text == PROBABILITY.name:
                 yield "classification", argument.value.span
     for model in spec.walk():
         for clause in model.clauses if isinstance(model, syntax.Claused) else ():
-            if clause.keyword != "weights":
-                yield "classification", clause.span
+            if len(tasks := CLAUSES[clause.keyword].tasks) == 1:
+                yield tasks[0], clause.span
 
 
 def condition_columns(spec: syntax.Spec) -> tuple[Mention, ...]:
@@ -44,7 +46,7 @@ def condition_columns(spec: syntax.Spec) -> tuple[Mention, ...]:
 def voter_columns(spec: syntax.Spec) -> tuple[Mention, ...]:
     mentions = []
     for part, definition in _definitions(spec):
-        if isinstance(definition, definitions.Voter) and isinstance(part, syntax.Use):
+        if isinstance(definition, definitions.Voter) and isinstance(part, syntax.Name):
             option = str(definition.positional)
             with suppress(VoteQLError):  # the resolver reports it
                 for bound in bind(part, definition, "classification", None):
@@ -53,17 +55,17 @@ def voter_columns(spec: syntax.Spec) -> tuple[Mention, ...]:
 
 
 def unused_names(spec: syntax.Spec) -> list[str]:
-    used = {part.name.text for part in spec.walk() if isinstance(part, syntax.Use)}
+    used = {part.name.text for part in spec.walk() if isinstance(part, syntax.Name)}
     given = [each.name.text for each in spec.statements if each.name and not each.reported]
     return [name for name in given if name not in used]
 
 
-def _definitions(spec: syntax.Spec) -> Iterator[tuple[syntax.Use | syntax.Call, Any]]:
+def _definitions(spec: syntax.Spec) -> Iterator[tuple[syntax.Name | syntax.Call, Any]]:
     named: set[str] = set()
     for statement in spec.statements:
         for part in syntax.walk(statement.model):
-            if isinstance(part, syntax.Use | syntax.Call):
-                shadowed = isinstance(part, syntax.Use) and part.name.text in named
+            if isinstance(part, syntax.Name | syntax.Call):
+                shadowed = isinstance(part, syntax.Name) and part.name.text in named
                 if not shadowed and (definition := installed(part.name.text)):
                     yield part, definition
         if statement.name:

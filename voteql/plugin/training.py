@@ -22,7 +22,7 @@ class Feature(NamedTuple):
     kind: Literal["number", "category", "date", "indicator"]
 
 
-class Splitter(Protocol):
+class InnerSplitter(Protocol):
     """Splits of the training rows that keep groups and resampled copies whole, and time in order.
 
     Each split is (positions to train on, positions to test on). Rows that cannot be split at all
@@ -48,7 +48,7 @@ class Training:
     labels: tuple[str, ...]  # empty for regression
     features: tuple[Feature, ...]
     seed: int
-    splitter: Splitter
+    splitter: InnerSplitter
 
     @property
     def task(self) -> Task:

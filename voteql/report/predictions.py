@@ -17,15 +17,15 @@ from voteql.data.encoding import encode
 from voteql.data.frame import Frame
 from voteql.data.table import Table
 from voteql.engine.scheduler import Engine
-from voteql.kinds.common.fitted import Answerer, answerers
+from voteql.kinds.common.fitted import Answerer
 from voteql.report.csv import Cells, distinct_name, spelt, write_csv
-from voteql.trained import Trained
+from voteql.trained import TrainedModel
 
 _CELLS_AT_ONCE = 2**23
 
 
 def write_predictions(
-    trained: Trained,
+    trained: TrainedModel,
     batches: Iterable[Table],
     file: IO[bytes],
     engine: Engine,
@@ -35,7 +35,7 @@ def write_predictions(
     votes: bool,
 ) -> None:
     """One batch at a time, so that the table need not fit in memory."""
-    members = [partial(_without_scores, it) for it in answerers(trained.fitted)] if votes else []
+    members = [partial(_without_scores, it) for it in trained.fitted.answerers()] if votes else []
     step = max(1_000, _CELLS_AT_ONCE // (1 + len(members) + len(trained.schema.classes)))
     said: set[str] = set()
     header = True
@@ -64,7 +64,7 @@ def _gist(note: str) -> str:
 
 
 def _columns(
-    trained: Trained, table: Dataset, decisions: list[Decision], proba: bool
+    trained: TrainedModel, table: Dataset, decisions: list[Decision], proba: bool
 ) -> dict[str, Cells]:
     classes, (decision, *votes) = trained.schema.classes, decisions
     columns: dict[str, Cells] = {

@@ -10,7 +10,7 @@ import numpy as np
 
 import voteql
 from voteql.core.decision import Decision
-from voteql.plan import nodes
+from voteql.kinds.common.single_fit import NestedFit, SingleFitNode
 from voteql.testing.trials import Trial, alike, require, unwritten
 
 _ROUNDING = 1e-6  # allows for single precision, and for matrix products of other shapes
@@ -48,7 +48,7 @@ def rows_are_independent(trial: Trial) -> None:
 
 def inputs_are_not_written(trial: Trial) -> None:
     train, test = trial.frames()
-    if not trial.node.weightless:
+    if not trial.node.unweighted_learners:
         train = replace(train, weights=np.linspace(0.5, 2, len(train)))
     with unwritten(train, "fitting wrote to its training rows, which other fits share"):
         fitted = trial.fit(train)
@@ -57,7 +57,7 @@ def inputs_are_not_written(trial: Trial) -> None:
 
 
 def sample_weights_are_honoured(trial: Trial) -> None:
-    if trial.node.weightless or not isinstance(trial.node, nodes.Fitting):
+    if trial.node.unweighted_learners or not isinstance(trial.node, SingleFitNode):
         return
     train = trial.frames()[0]
     weights = np.where(train.y > np.quantile(train.y, 0.4), 10, 0.1)
@@ -70,12 +70,12 @@ def sample_weights_are_honoured(trial: Trial) -> None:
 
 def smaller_fits_are_nested(trial: Trial) -> None:
     node = trial.node
-    if not isinstance(node, nodes.Fitting) or node.steps or (node.count or 0) < 2:
+    if not isinstance(node, SingleFitNode) or node.steps or (node.count or 0) < 2:
         return
     size, largest, frame = (node.count or 0) // 2, trial.fitted, trial.frames()[1]
     alone = trial.answers(trial.fit(node=node.sized(size)))
-    parts: list[Decision] = largest.decide_each(frame, [size])  # type: ignore[attr-defined]
-    parts += [largest.first(size).decide(frame)]  # type: ignore[attr-defined]
+    assert isinstance(largest, NestedFit)
+    parts = [*largest.decide_each(frame, [size]), largest.first(size).decide(frame)]
     require(
         all(alike(_untied(part), _untied(alone)) for part in parts),
         f"the first {size} of a larger fit differ from a fit of {size}, so it is not `nested`",

@@ -17,9 +17,9 @@ from voteql.core.decision import Decision
 from voteql.core.votes import Array
 from voteql.data.frame import Frame
 from voteql.engine.calls import warnings_as_notes
-from voteql.engine.modelling import fit_model
-from voteql.kinds.learner import Fitted
-from voteql.plan.nodes import Node
+from voteql.engine.job_builder import build_and_run
+from voteql.kinds.common.fitted import Fitted
+from voteql.kinds.common.node import Node
 from voteql.plugin import definitions
 from voteql.plugin.training import Feature
 from voteql.threads import Budget, working
@@ -76,7 +76,9 @@ class Trial:
 
     def fit(self, frame: Frame | None = None, node: Node | None = None, jobs: int = 1) -> Fitted:
         with _as_in_a_run(jobs):
-            return fit_model(node or self.node, self.frames()[0] if frame is None else frame, 0)
+            frame = self.frames()[0] if frame is None else frame
+            fitted: Fitted = build_and_run((node or self.node).fit, frame, 0)
+        return fitted
 
     def answers(self, fitted: Fitted, frame: Frame | None = None) -> Decision:
         with _as_in_a_run(1):

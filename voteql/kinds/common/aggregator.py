@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,14 +16,20 @@ from voteql.core.tally import Arithmetic, Tally
 from voteql.core.votes import Array, Gives, Votes
 from voteql.core.winners import Draw, Ties, pick_winners
 from voteql.data.frame import Frame
-from voteql.plan.nodes import Reading
-from voteql.plugin.definitions import Generator, TrainedRule
+from voteql.kinds.common.config import check_installed, combiner_config
+from voteql.kinds.common.node import Node
+from voteql.plugin.definitions import Generator, Rule, TrainedRule
+from voteql.plugin.formats import Format
 from voteql.plugin.training import Learned
 from voteql.registry import registry
+from voteql.stored import Stored, require
+
+# What a rule takes from each member. `ballots` are labels, as a probability of 1 each.
+Reading = Literal["labels", "ballots", "scores"]
 
 
 @dataclass(frozen=True)
-class Vote:
+class Aggregator(Stored):
     name: str  # of a rule, or of the generator that supplies one
     options: dict[str, Any]
     reads: Reading
@@ -35,18 +41,22 @@ class Vote:
     member_gives: Gives | None = None  # for a generator
 
     @cached_property
-    def rule(self) -> Any:
-        definition = registry()[self.name]
-        if not isinstance(definition, Generator):
-            return definition
-        assert self.member_gives
-        rule = definition.rule(self.member_gives, self.options)
-        return registry()[rule] if isinstance(rule, str) else rule
+    def rule(self) -> Rule | TrainedRule:
+        rule = registry()[self.name]
+        if self.member_gives:
+            rule = rule.rule(self.member_gives, self._options)
+        found: Rule | TrainedRule = registry()[rule] if isinstance(rule, str) else rule
+        return found
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        """A model file lacks those that its combiner has gained since."""
+        return combiner_config(registry()[self.name], self.options, 0).options
 
     @cached_property
     def _arithmetic(self) -> Arithmetic:
         rule = self.rule
-        options = rule.defaults if self.member_gives else self.options
+        options = rule.defaults if self.member_gives else self._options
         learned = (Learned(self.arrays),) if isinstance(rule, TrainedRule) else ()
         return Arithmetic(
             combine=partial(_combine, rule.combine, learned, options),
@@ -84,7 +94,7 @@ class Vote:
     def decide(self, decisions: Iterable[Decision], frame: Frame) -> Decision:
         """`frame` has the features that the rule reads, if it reads any."""
         tally, voter = self.start(), None
-        features = frame.X if getattr(self.rule, "features", None) else None
+        features = frame.X if isinstance(self.rule, TrainedRule) and self.rule.features else None
         for decision, weight in zip(decisions, self.weights, strict=True):
             tally = self.add(tally, decision, weight, features)
             voter = decision if weight else voter
@@ -126,6 +136,18 @@ class Vote:
     def _draw(self, frame: Frame) -> Draw:
         return lambda positions: draws(frame.keys(positions), self.salt)
 
+    def check(self) -> None:
+        kinds = (Generator,) if self.member_gives else (Rule, TrainedRule)
+        check_installed(self.name, self.options, *kinds)
+        require(isinstance(self.rule, Rule | TrainedRule), "it votes by something that is no rule")
+        sound = all(0 <= weight < np.inf for weight in self.weights)
+        require(sound and any(self.weights), "its weights are negative, or all zero")
+
+
+def rule_rejects(rule: Rule | TrainedRule, ties: Ties, members: Sequence[Node]) -> bool:
+    own = rule.quorum is not None or ties == "reject"
+    return own or all(member.rejects for member in members)
+
 
 def _combine(combine: Any, learned: tuple[Learned, ...], options: Any, votes: Votes) -> Array:
     return np.asarray(combine(votes, *learned, **options))
@@ -143,3 +165,6 @@ def as_votes(decision: Decision, reads: Reading, n_classes: int, weight: float =
         weights = weights * ~decision.rejected
         values = values if n_classes else np.where(decision.rejected, 0, values)
     return Votes(values[None], weights, n_classes)
+
+
+FORMATS = (Format.of("vote", Aggregator),)

@@ -1,86 +1,119 @@
-"""What all nodes have in common."""
+"""A model as it is planned. Nodes that fit and predict alike have one key, however written."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import ClassVar, NamedTuple
 
 from voteql.core.votes import Gives
-from voteql.core.winners import Ties
 from voteql.digests import digest, spelt_by_fields
+from voteql.engine.job_builder import JobBuilder
+from voteql.engine.jobs import Job
+from voteql.engine.rows import InnerSplit, RowSet
 from voteql.errors import Span
+from voteql.kinds.common.config import Config
+from voteql.kinds.common.fields import held_by
 from voteql.language import syntax
-
-DEFAULT_FOLDS = 5
-# `ballots` are labels, as a probability of 1 each.
-Reading = Literal["labels", "ballots", "scores"]
+from voteql.plugin.definitions import Definition
 
 
-@dataclass(frozen=True, eq=False)
-class Use:
-    """A definition, with a value for each of its options."""
+class FitCount(NamedTuple):
+    """The fits that a model needs if nothing is shared."""
 
-    definition: Any
-    options: dict[str, Any]
-    seed: int
-    automatic: bool = False  # a step that the planner added
+    planned: int  # counting a generator as one
+    with_members: int
 
-    @property
-    def name(self) -> str:
-        return str(self.definition.name)
-
-    @cached_property
-    def key(self) -> str:
-        return digest(self.name, self.options, self.seed)
-
-
-@dataclass(frozen=True)
-class Inner:
-    """How to split the training rows, to get answers on rows that a fit has not seen."""
-
-    seed: int
-    cv: int | None = None
-    holdout: float | None = None
-    refit: bool = True
-
-    @property
-    def fits(self) -> int:
-        return (1 if self.holdout else self.cv or DEFAULT_FOLDS) + self.refit
+    @staticmethod
+    def of(nodes: Sequence[Node], times: int = 1) -> FitCount:
+        return FitCount(
+            times * sum(node.fits.planned for node in nodes),
+            times * sum(node.fits.with_members for node in nodes),
+        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Node:
+class Node(ABC):
+    # Its kind, in its key. Keys seed the draws that settle ties, so a tag never changes.
+    tag: ClassVar[str]
+
     gives: Gives
     text: str = field(default="", compare=False)
     piped: str = field(default="", compare=False)  # the pipes round it, to tell namesakes apart
     opaque: bool = field(default=False, compare=False)  # its members are not listed
     span: Span | None = field(default=None, compare=False)
-    origin: syntax.Use | None = field(default=None, compare=False)  # a learner as it was written
+    origin: syntax.Name | None = field(default=None, compare=False)  # a learner as it was written
+
+    # Jobs
+
+    def decide(self, builder: JobBuilder, train: RowSet, test: RowSet) -> Job:
+        """The job that gives its `Decision` on `test`, after fitting on `train`."""
+        key = self.key, train, test
+        if key not in builder.decisions:
+            builder.decisions[key] = self.decision_job(builder, train, test)
+        return builder.decisions[key]
+
+    @abstractmethod
+    def decision_job(self, builder: JobBuilder, train: RowSet, test: RowSet) -> Job:
+        """What `decide` builds, the first time that it is asked."""
+
+    @abstractmethod
+    def fit(self, builder: JobBuilder, train: RowSet) -> Job:
+        """The job that gives its `Fitted` model."""
+
+    # Structure
 
     @cached_property
     def key(self) -> str:
         return digest(spelt_by_fields(self))
 
-    @property
+    @cached_property
     def parts(self) -> tuple[Node, ...]:
         """The models that are fitted to make this one."""
-        return ()
+        return held_by(self, Node)  # type: ignore[type-abstract]
+
+    def walk(self) -> Iterator[Node]:
+        yield self
+        for part in self.parts:
+            yield from part.walk()
 
     @property
-    def listed(self) -> tuple[Node, ...]:
-        """The models that it should be compared with."""
+    def configs(self) -> tuple[Config[Definition], ...]:
+        return held_by(self, Config)
+
+    @cached_property
+    def definitions(self) -> tuple[Definition, ...]:
+        """The learners, steps and combiners in it, at any depth."""
+        found = [config.definition for config in self.configs]
+        found += [definition for part in self.parts for definition in part.definitions]
+        return tuple({id(definition): definition for definition in found}.values())
+
+    @cached_property
+    def size(self) -> int:
+        return 1 + sum(part.size for part in self.parts)
+
+    @cached_property
+    def depth(self) -> int:
+        return 1 + max((part.depth for part in self.parts), default=0)
+
+    @property
+    def compared_with(self) -> tuple[Node, ...]:
+        """The models that the leaderboard lists as its members."""
         return () if self.opaque else self.parts
 
     @property
-    def uses(self) -> tuple[Use, ...]:
-        return ()
+    def layers(self) -> tuple[Node, ...]:
+        """Itself, and then each model that a clause was added to."""
+        return (self,)
 
-    @cached_property
+    # What the planner asks
+
+    @property
+    @abstractmethod
     def rejects(self) -> bool:
         """Whether the spec asks it to leave some rows unanswered."""
-        return False
 
     @cached_property
     def abstains(self) -> bool:
@@ -93,44 +126,44 @@ class Node:
         return any(part.learns for part in self.parts)
 
     @cached_property
-    def weightless(self) -> tuple[Node, ...]:
+    def reads_features(self) -> bool:
+        return any(part.reads_features for part in self.parts)
+
+    @property
+    def answers_by_one_part(self) -> bool:
+        """Whether a row's answer may be a single part's, with no vote."""
+        return False
+
+    @cached_property
+    def unweighted_learners(self) -> tuple[Node, ...]:
         """The learners in it that would ignore sample weights."""
-        return tuple(dict.fromkeys(leaf for part in self.parts for leaf in part.weightless))
+        return tuple(dict.fromkeys(it for part in self.parts for it in part.unweighted_learners))
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
         """The columns that its routes and voters read straight from the table."""
         return tuple(dict.fromkeys(name for part in self.parts for name in part.columns))
 
-    @cached_property
-    def size(self) -> int:
-        return 1 + sum(part.size for part in self.parts)
+    @property
+    def inner_split(self) -> InnerSplit | None:
+        """How it gets answers from its parts on rows that they have not seen, if it does."""
+        return None
 
     @cached_property
-    def depth(self) -> int:
-        return 1 + max((part.depth for part in self.parts), default=0)
+    def fits(self) -> FitCount:
+        return FitCount.of(self.parts, self.inner_split.fits if self.inner_split else 1)
 
-    @cached_property
-    def fits(self) -> tuple[int, int]:
-        """With nothing shared: the fits, counting a generator as one; and counting its members."""
-        return fits_times(1, self.parts)
+    # Its line in `explain`
 
-    def walk(self) -> Iterator[Node]:
-        yield self
-        for part in self.parts:
-            yield from part.walk()
+    def facts(self) -> list[str]:
+        return []
 
-
-def fits_times(count: int, nodes: tuple[Node, ...]) -> tuple[int, int]:
-    return count * sum(node.fits[0] for node in nodes), count * sum(node.fits[1] for node in nodes)
+    def role_of(self, position: int) -> str:
+        """What is written before that one of its parts."""
+        return ""
 
 
-def rule_rejects(rule: Use, ties: Ties, members: tuple[Node, ...]) -> bool:
-    own = rule.definition.quorum is not None or ties == "reject"
-    return own or all(member.rejects for member in members)
-
-
-def shared_gives(nodes: tuple[Node, ...]) -> Gives:
+def shared_gives(nodes: Sequence[Node]) -> Gives:
     """What a model gives if each of its rows is answered by one of `nodes`."""
     kinds = {node.gives for node in nodes}
     return kinds.pop() if kinds in ({"values"}, {"probabilities"}) else "shares"

@@ -1,18 +1,66 @@
-"""The jobs that fit one step or one learner."""
+"""Steps: the jobs that fit and apply them, and a fitted model behind its fitted steps."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+import operator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from voteql.core.decision import Decision
+from voteql.core.votes import Array
 from voteql.data.frame import Frame
 from voteql.data.splits import Splitter
-from voteql.kinds.learner import Fitted, Leaf, Piped
-from voteql.plan.nodes import Learner, Use
-from voteql.plugin.training import Feature, Training
+from voteql.engine.job_builder import JobBuilder
+from voteql.engine.jobs import Job
+from voteql.engine.rows import RowSet
+from voteql.kinds.common.config import Config
+from voteql.kinds.common.fitted import Answerer, Fitted
+from voteql.kinds.common.node import Node
+from voteql.plugin.definitions import Definition, Step
+from voteql.plugin.formats import Format
+from voteql.plugin.training import Feature, FittedStep, Training, Transformer
+
+Steps = tuple[Config[Step], ...]
+
+
+class Prepared(NamedTuple):
+    steps: list[Job]  # each gives a FittedStep
+    frame: Job  # the training rows after them all
+
+
+@dataclass(frozen=True)
+class _StepOwner:
+    key: str
+    text: str
+    definitions: tuple[Definition, ...]
+    columns: tuple[str, ...] = ()
+
+
+def prepare(builder: JobBuilder, steps: Steps | None, train: RowSet) -> Prepared:
+    fitted, frame = [], train.job
+    for step in steps or ():
+        owner = _StepOwner(step.key, step.name, (step.definition,))
+        both = builder.add("lazy", owner, _fit_step, step, frame)
+        fitted.append(builder.add("light", None, operator.getitem, both, 0))
+        frame = builder.add("light", None, operator.getitem, both, 1)
+    return Prepared(fitted, frame)
+
+
+def transformed(builder: JobBuilder, steps: Steps | None, train: RowSet, test: RowSet) -> Job:
+    """The job that gives the `test` rows after the steps that were fitted on `train`."""
+    frame = test.job
+    for step in prepare(builder, steps, train).steps:
+        frame = builder.add("lazy", None, _transform, step, frame)
+    return frame
+
+
+def step_facts(steps: Steps | None) -> list[str]:
+    names = [f"{step.name}*" if step.automatic else step.name for step in steps or ()]
+    return ["after " + " | ".join(names)] if names else []
 
 
 def training_of(frame: Frame, seed: int) -> Training:
@@ -22,48 +70,69 @@ def training_of(frame: Frame, seed: int) -> Training:
     return Training(X, frame.y, frame.weights, frame.labels, frame.features, seed, splitter)
 
 
-def fit_step(step: Use, frame: Frame) -> tuple[tuple[Any, tuple[Feature, ...]], Frame]:
-    """(the transformer and what it makes, the training rows after it)."""
+def _fit_step(step: Config[Step], frame: Frame) -> tuple[FittedStep, Frame]:
     fitted = step.definition.fit(training_of(frame, step.seed), **step.options)
     if fitted.transformer is None:
-        return (None, frame.features), frame
+        return FittedStep(None), frame
     X = fitted.training_output
     X = np.asarray(fitted.transformer.transform(frame.X) if X is None else X, dtype=float)
     features = fitted.features or (Feature("", "number"),) * X.shape[1]
     if X.shape != (len(frame), len(features)):
         raise ValueError(f"`{step.name}` gave shape {X.shape}, not {(len(frame), len(features))}")
-    return (fitted.transformer, features), replace(frame, X=X, features=features)
+    return FittedStep(fitted.transformer, features), replace(frame, X=X, features=features)
 
 
-def transform(step: tuple[Any, tuple[Feature, ...]], frame: Frame) -> Frame:
-    transformer, features = step
-    if transformer is None:
+def _transform(step: FittedStep, frame: Frame) -> Frame:
+    if step.transformer is None:
         return frame
-    return replace(frame, X=transformer.transform(frame.X), features=features)
+    return replace(frame, X=step.transformer.transform(frame.X), features=step.features or ())
 
 
-def transformers_of(steps: Sequence[tuple[Any, Any]]) -> tuple[Any, ...]:
-    return tuple(transformer for transformer, _ in steps if transformer is not None)
+def transformers_of(steps: Sequence[FittedStep]) -> tuple[Transformer, ...]:
+    return tuple(step.transformer for step in steps if step.transformer is not None)
 
 
-def piped(steps: Sequence[tuple[Any, Any]], model: Fitted) -> Fitted:
-    return Piped(transformers, model) if (transformers := transformers_of(steps)) else model
+def through(frame: Frame, transformers: Sequence[Transformer]) -> Frame:
+    for transformer in transformers:
+        frame = frame.through(transformer)
+    return frame
 
 
-def fit_learner(node: Learner, frame: Frame) -> Leaf:
-    learner, training = node.use.definition, training_of(frame, node.use.seed)
-    leaf = Leaf(None, node.gives, len(frame.labels))
-    if frame.labels and not learner.sees_all_classes:
-        present = np.flatnonzero(np.bincount(training.y))
-        if len(present) < len(frame.labels):
-            leaf = replace(leaf, classes=present)
-            if len(present) == 1:
-                return leaf
-            y = np.searchsorted(present, training.y).astype(np.int32)
-            training = replace(training, y=y, labels=tuple(frame.labels[at] for at in present))
-    if node.scales_target:
-        shift = float(np.average(training.y, weights=training.weights))
-        scale = float(np.sqrt(np.average((training.y - shift) ** 2, weights=training.weights)))
-        leaf = replace(leaf, shift=shift, scale=scale or 1.0)
-        training = replace(training, y=(training.y - shift) / leaf.scale)
-    return replace(leaf, predictor=learner.fit(training, **node.use.options))
+@dataclass(frozen=True)
+class FittedPipe(Fitted):
+    transformers: tuple[Transformer, ...]
+    model: Fitted
+
+    @staticmethod
+    def of(steps: Sequence[FittedStep], model: Fitted) -> Fitted:
+        transformers = transformers_of(steps)
+        return FittedPipe(transformers, model) if transformers else model
+
+    def decide(self, frame: Frame) -> Decision:
+        return self._ask(self.model.decide, frame)
+
+    def _ask(self, answerer: Answerer, frame: Frame) -> Decision:
+        return answerer(through(frame, self.transformers))
+
+    def answerers(self) -> list[Answerer]:
+        return [partial(self._ask, answerer) for answerer in self.model.answerers()]
+
+    def member_names(self, node: Node) -> list[str]:
+        return self.model.member_names(node)
+
+    def outline(self, node: Node) -> dict[str, Any]:
+        return self.model.outline(node)
+
+    def probe(self, frame: Frame) -> Iterator[Decision]:
+        frame = through(frame, self.transformers)
+        yield self.model.decide(frame)
+        # Far from its training rows a scaled model is certain, which would hide a change.
+        yield from self.model.probe(frame.through(_Clipped()))
+
+
+class _Clipped:
+    def transform(self, X: Array) -> Array:
+        return np.clip(X, -1, 1)
+
+
+FORMATS = (Format.of("piped", FittedPipe),)

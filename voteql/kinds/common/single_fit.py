@@ -1,64 +1,141 @@
-"""The jobs of one learner or generator. Where sizes nest, the largest fit serves them all."""
+"""What learners and generators share: each is one fit, and the largest serves every size."""
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 from voteql.core.decision import Decision
 from voteql.data.frame import Frame
-from voteql.engine.generating import FitModel, grow
-from voteql.kinds.common.aggregator import Vote
-from voteql.kinds.common.pipe import fit_learner
-from voteql.kinds.generator import Generated
-from voteql.kinds.learner import Fitted, Leaf
+from voteql.engine.job_builder import JobBuilder
+from voteql.engine.jobs import Job, JobKind, SizeRequests
+from voteql.engine.rows import RowSet
+from voteql.kinds.common.config import Config
+from voteql.kinds.common.fitted import Fitted
+from voteql.kinds.common.node import Node
+from voteql.kinds.common.pipe import FittedPipe, Steps, prepare, step_facts, transformed
 from voteql.notes import note
-from voteql.plan import nodes
+from voteql.plugin.definitions import Generator, Learner
 
 _Answer = tuple[Decision, str | None]  # and why it has fewer members than were asked for
 
 
-def fit(node: Any, sizes: Sequence[int], frame: Frame, fit_model: FitModel) -> Leaf | Generated:
-    node = node.sized(max(sizes)) if sizes else node
-    if isinstance(node, nodes.Learner):
-        return fit_learner(node, frame)
-    generated = grow(node, frame, fit_model)
-    if generated.stopped and not sizes:
-        note("stopped early", generated.stopped)
-    return generated
+class NestedFit(Fitted):
+    """A fit that holds those of every smaller size, where its definition has a `nested` option."""
+
+    @abstractmethod
+    def first(self, size: int) -> Self: ...
+
+    @abstractmethod
+    def decide_each(self, frame: Frame, sizes: Sequence[int]) -> list[Decision]:
+        """`sizes` rise."""
+
+    def shortfall(self, size: int | None) -> str | None:
+        """Why it is smaller than was asked for, if it is."""
+        return None
 
 
-def decide(model: Fitted, frame: Frame) -> Decision:
-    return model.decide(frame)
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SingleFitNode(Node):
+    config: Config[Learner | Generator]
+    steps: Steps
+
+    @abstractmethod
+    def fit_on(self, frame: Frame) -> NestedFit:
+        """Runs inside a job, on rows that `steps` have prepared."""
+
+    @cached_property
+    def learns(self) -> bool:
+        return True
+
+    @cached_property
+    def reads_features(self) -> bool:
+        return True
+
+    @property
+    def count(self) -> int | None:
+        """The value of its `nested` option."""
+        option = self.config.definition.nested
+        return None if option is None else int(self.config.options[option])
+
+    def sized(self, count: int) -> Self:
+        options = self.config.options | {str(self.config.definition.nested): count}
+        return replace(self, config=replace(self.config, options=options))
+
+    @property
+    def family(self) -> Self:
+        """Equal for the nodes that differ only in size."""
+        return self if self.count is None else self.sized(1)
+
+    def as_fitted(self, salt: int | None) -> Self:
+        """With only what bears on the fit itself, so that more nodes share it."""
+        return replace(self.family, config=self.family.config.salted(salt), steps=())
+
+    def shared_fit(self, builder: JobBuilder, train: RowSet) -> tuple[Job, SizeRequests]:
+        """The one fit that serves its family, and the size that this node asks of it."""
+        frame, shared = prepare(builder, self.steps, train).frame, self.as_fitted(builder.salt)
+        if self.count is None:
+            return builder.add("fit", self, _fit, shared, (), frame), ()
+        sizes = builder.sizes_of(shared, frame)
+        return builder.add("fit", self, _fit, shared, sizes, frame), ((sizes, self.count),)
+
+    def decision_job(self, builder: JobBuilder, train: RowSet, test: RowSet) -> Job:
+        model, asks = self.shared_fit(builder, train)
+        frame = transformed(builder, self.steps, train, test)
+        kind: JobKind = "predict" if builder.predicts_at_once else "lazy"
+        if self.count is None:
+            return builder.add(kind, self, _decide, model, frame, stored=True)
+        sizes = builder.sizes_of(model, frame)
+        each = builder.add(kind, self, _decide_each, model, frame, sizes)
+        asks += ((sizes, self.count),)
+        return builder.add("light", self, _pick, each, self.count, stored=True, asks=asks)
+
+    def fit(self, builder: JobBuilder, train: RowSet) -> Job:
+        steps = prepare(builder, self.steps, train).steps
+        return builder.add("light", self, FittedPipe.of, steps, self.own_fit(builder, train))
+
+    def own_fit(self, builder: JobBuilder, train: RowSet) -> Job:
+        """This node's share of `shared_fit`, without its steps."""
+        model, asks = self.shared_fit(builder, train)
+        return builder.add("light", self, _cut_to, model, self.count, asks=asks)
+
+    def facts(self) -> list[str]:
+        return step_facts(self.steps)
 
 
-def decide_each(model: Leaf | Generated, frame: Frame, sizes: Sequence[int]) -> dict[int, _Answer]:
-    decisions = model.decide_each(frame, sizes)
-    return {size: (it, _shortfall(model, size)) for size, it in zip(sizes, decisions, strict=True)}
-
-
-def pick(answers: dict[int, _Answer], size: int) -> Decision:
-    decision, shortfall = answers[size]
-    if shortfall:
-        note("stopped early", shortfall)
-    return decision
-
-
-def finished(model: Leaf | Generated, size: int | None, vote: Vote | None) -> Fitted:
-    """The model of one size, which settles ties as `vote` does."""
-    if size is not None:
-        if shortfall := _shortfall(model, size):
-            note("stopped early", shortfall)
-        model = model.first(size)
-    if isinstance(model, Generated) and vote:
-        return replace(model, vote=replace(vote, weights=model.vote.weights), seen=())
+def _fit(node: SingleFitNode, sizes: Sequence[int], frame: Frame) -> NestedFit:
+    if sizes:
+        return node.sized(max(sizes)).fit_on(frame)
+    model = node.fit_on(frame)
+    _note_shortfall(model.shortfall(None))
     return model
 
 
-def out_of_bag(model: Generated, frame: Frame, size: int | None) -> Decision:
-    return model.out_of_bag(frame, size or len(model))
+def _decide(model: Fitted, frame: Frame) -> Decision:
+    return model.decide(frame)
 
 
-def _shortfall(model: Leaf | Generated, size: int) -> str | None:
-    return model.stopped if isinstance(model, Generated) and size > len(model) else None
+def _decide_each(model: NestedFit, frame: Frame, sizes: Sequence[int]) -> dict[int, _Answer]:
+    decisions = model.decide_each(frame, sizes)
+    return {size: (it, model.shortfall(size)) for size, it in zip(sizes, decisions, strict=True)}
+
+
+def _pick(answers: dict[int, _Answer], size: int) -> Decision:
+    decision, shortfall = answers[size]
+    _note_shortfall(shortfall)
+    return decision
+
+
+def _cut_to(model: NestedFit, size: int | None) -> NestedFit:
+    if size is None:
+        return model
+    _note_shortfall(model.shortfall(size))
+    return model.first(size)
+
+
+def _note_shortfall(shortfall: str | None) -> None:
+    if shortfall:
+        note("stopped early", shortfall)
