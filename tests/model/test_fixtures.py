@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from polars.testing import assert_frame_equal
 
 from tests.model.fuzzing import FIXTURES, outcome
+from voteql import kinds
 from voteql.cli import main
 from voteql.registry import BUILT_IN, registry
 
@@ -34,7 +35,7 @@ def test_every_built_in_format_is_in_some_file():
             parts = json.loads(archive.read("payload.json"))["parts"]
         stored |= {part[1] for part in parts if part[0] == "object"}
     built_in = [format for format, plugin in registry().formats if plugin.name == BUILT_IN]
-    assert {format.name for format in (*FORMATS, *built_in)} <= stored
+    assert {format.name for format in (*kinds.formats(), *built_in)} <= stored
 
 
 def test_a_damaged_file_predicts_or_is_refused(tmp_path):

@@ -31,7 +31,7 @@ _IMPORT = re.compile(rb"^[ \t]*(?:from +(\w+)[\w.]* +import|import +([\w., ]+))"
 
 
 class Provenance:
-    """For one run. Each model answers only for its own plugins, so a new one spoils nothing else."""
+    """For one run. A model answers only for its own plugins, so a new one spoils nothing else."""
 
     def __init__(self) -> None:
         self._base = digest(sys.version, versions(), own_digest() or _unknown("VoteQL"))

@@ -26,9 +26,9 @@ from voteql.kinds.common.node import FitCount, Node
 from voteql.kinds.common.pipe import FittedPipe, prepare, training_of
 from voteql.kinds.common.single_fit import NestedFit, SingleFitNode
 from voteql.kinds.learner import FittedLearner, LearnerNode
-from voteql.plugin import Columns
 from voteql.plugin.definitions import Generator, Learner, Rule
 from voteql.plugin.formats import Format
+from voteql.plugin.picked import Picked
 from voteql.plugin.training import Joined, Refit, Training
 from voteql.stored import require
 from voteql.threads import check_cancelled, parallel_map
@@ -169,17 +169,17 @@ class _BoundMember:
             weights = np.ones(len(frame)) if weights is None else weights
             predictor = self._refit(weights, salted(self._seed, salt), columns)
             return _MemberFit(FittedLearner(predictor, node.member.gives, len(frame.labels)), seen)
-        frame = replace(frame, weights=weights if self.takes_weights else None)
         if columns is not None:
             features = tuple(frame.features[at] for at in columns)
             frame = replace(frame, X=frame.X[:, columns], features=features)
         if counts is not None:
             frame = frame.take(np.repeat(np.arange(len(frame)), counts))
         elif weights is not None and not weights.all():
-            frame = frame.take(np.flatnonzero(weights))
+            frame, weights = frame.take(np.flatnonzero(weights)), weights[weights != 0]
+        frame = replace(frame, weights=weights if self.takes_weights else None)
         model = build_and_run(node.member.fit, frame, salt)
         if columns is not None:
-            model = FittedPipe((Columns(columns),), model)
+            model = FittedPipe((Picked(columns),), model)
         return _MemberFit(model, seen)
 
     def predict(self, fitted: _MemberFit) -> Decision:

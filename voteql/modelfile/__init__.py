@@ -17,10 +17,9 @@ every part is used. A PART is one of:
 A DTYPE is little-endian and spelt as numpy does: "|b1", "<i4", "<f8", "<U12".
 
 Reading runs no code from the file. What it unpacks and allocates is bounded by the file's size
-(`bounds`). Estimators are limited to reviewed types (`trusted`, `schemas`), and the state that
-their compiled code relies on is checked (`soundness`). An estimator is kept for prediction only:
-its `n_jobs`, `memory`, folds, optimiser and random generators become None, and an attribute
-`_voteql_strides` records which of its arrays were slices (`strides`).
+(`bounds`). Estimators are limited to reviewed types, and the state that their compiled code relies
+on is checked (`scikit_learn/`). An estimator is kept for prediction only: its `n_jobs`, `memory`,
+folds, optimiser and random generators become None.
 """
 
 from voteql.modelfile.container import FORMAT, read_archive, write_archive

@@ -18,6 +18,7 @@ from voteql.files import StrPath, replacing
 from voteql.kinds.common.fitted import Fitted
 from voteql.modelfile import read_archive, write_archive
 from voteql.modelfile.container import Manifest, reporting_damage
+from voteql.modelfile.probes import Probes, record, still_holds
 from voteql.plugin.formats import Format
 from voteql.registry import BUILT_IN, Plugin, registry
 from voteql.stored import Stored, require

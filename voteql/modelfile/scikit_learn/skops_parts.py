@@ -1,6 +1,5 @@
 """scikit-learn estimators, through skops. Importing this module imports all of scikit-learn."""
 
-import copy
 import io
 import json
 import warnings
@@ -12,7 +11,7 @@ import numpy as np
 import skops.io
 from sklearn.exceptions import InconsistentVersionWarning
 
-from voteql.modelfile.scikit_learn import audit, soundness, strides
+from voteql.modelfile.scikit_learn import audit, soundness
 from voteql.modelfile.scikit_learn.audit import Node
 
 _SCHEMA = "schema.json"
@@ -21,10 +20,7 @@ _SCHEMA = "schema.json"
 def dump_estimator(estimator: Any) -> tuple[Node, list[bytes]]:
     """skops's schema and files, taken out of its zip so that they are repeatable and bounded."""
     try:
-        noted = copy.deepcopy(estimator)
-        for original, its_copy in zip(_objects_in(estimator), _objects_in(noted), strict=True):
-            strides.note(original, its_copy)
-        with zipfile.ZipFile(io.BytesIO(skops.io.dumps(noted))) as archive:
+        with zipfile.ZipFile(io.BytesIO(skops.io.dumps(estimator))) as archive:
             schema = json.loads(archive.read(_SCHEMA))
             files = [_zero_padding(archive.read(name)) for name in audit.trim(schema)]
         # Better refused now than when the training data has gone.
@@ -56,7 +52,6 @@ def load_estimator(schema: Node, files: list[bytes]) -> Any:
     with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
         estimator = skops.io.load(buffer, trusted=types)
     for owner in _objects_in(estimator):
-        strides.restore(owner)
         soundness.make_sound(owner)
     return estimator
 
