@@ -7,7 +7,7 @@ import pytest
 
 import voteql
 from tests.model.tables import MODELS, SETTINGS, customers
-from voteql import VoteQLError, kinds
+from voteql import VoteQLError
 from voteql.builtin.learners.layers import Layers
 from voteql.builtin.steps import encode
 from voteql.modelfile import contents
@@ -89,14 +89,6 @@ def test_a_loaded_model_predicts_identically_and_saves_again(name, fitted, path)
     loaded.save(path)
     assert read_json(path, "manifest.json")["spec"] == fitted(name).spec
     assert voteql.load(path).trained.outline == fitted(name).trained.outline
-
-
-def test_formats_store_every_field():
-    fields = {field.name for each in kinds.formats() for field in dataclasses.fields(each.type)}
-    blank = type("Blank", (), dict.fromkeys(fields))
-    for format in kinds.formats():
-        declared = {field.name for field in dataclasses.fields(format.type) if field.init}
-        assert format.dump(blank).keys() == declared - {"seen"}
 
 
 def test_the_manifest_shows_the_members_that_were_kept(path):

@@ -76,6 +76,14 @@ WITH_OPTIONS = [
 ]
 
 
+def assert_same(found, expected):
+    # A sliced array is stored without its gaps, and BLAS then adds in another order.
+    if isinstance(expected, np.ndarray) and expected.dtype == float:
+        np.testing.assert_allclose(found, expected, rtol=1e-12, atol=1e-14)
+    else:
+        np.testing.assert_equal(found, expected)
+
+
 def answers(estimator, rows):
     methods = ("predict", "predict_proba", "decision_function", "transform")
     return {name: getattr(estimator, name)(rows) for name in methods if hasattr(estimator, name)}
@@ -84,7 +92,7 @@ def answers(estimator, rows):
 @pytest.mark.parametrize(
     "estimator", [*without_arguments(), *WITH_OPTIONS], ids=lambda each: type(each).__name__
 )
-def test_estimator_gives_identical_answers_and_bytes(file, estimator):
+def test_estimator_gives_the_same_answers_and_bytes(file, estimator):
     tags = get_tags(estimator)
     columns = slice(None) if tags.input_tags.two_d_array else 0
     if tags.estimator_type != "regressor":
@@ -98,7 +106,9 @@ def test_estimator_gives_identical_answers_and_bytes(file, estimator):
         assert file.write(twin) == file.write(fitted)
         loaded = file.read()
         for rows in (NEW_X[:, columns], NEW_X[:1, columns]):
-            np.testing.assert_equal(answers(loaded, rows), answers(fitted, rows))
+            expected = answers(fitted, rows)
+            for method, found in answers(loaded, rows).items():
+                assert_same(found, expected[method])
 
 
 def test_text_labels_and_column_names_survive(file):

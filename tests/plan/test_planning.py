@@ -138,7 +138,7 @@ def test_a_plugins_catalogue_may_have_lower_case_names():
     lazy = estimator_learner("rff", "ridge", classifier="sklearn.linear_model:RidgeClassifier")
     plugin = type("Plugin", (), {"voteql_catalogue": staticmethod(hookimpl(lambda: [lazy]))})
     with using(plugin()):
-        assert model("rff").use.name == "rff"
+        assert model("rff").config.name == "rff"
 
 
 def test_the_list_of_names():

@@ -100,10 +100,9 @@ def averaged(decisions: Sequence[Decision], n_classes: int, top_score_wins: bool
     Unless `top_score_wins`, they vote on each row where one of them passed over its top score.
     """
     fields = _common_fields(decisions)
-    # One at a time: numpy's own sum would round differently for a single row.
     mean = decisions[0].from_arrays(
         {
-            name: np.any(arrays, axis=0) if arrays[0].dtype == bool else sum(arrays) / len(arrays)
+            name: np.any(arrays, axis=0) if arrays[0].dtype == bool else _mean(arrays)
             for name, arrays in fields.items()
         }
     )
@@ -118,6 +117,11 @@ def averaged(decisions: Sequence[Decision], n_classes: int, top_score_wins: bool
         passed_over = np.any([_passes_over_top(each) for each in decisions], axis=0)
         winners = np.where(passed_over, highest(ballots), winners)
     return replace(mean, prediction=winners)
+
+
+def _mean(arrays: list[Array]) -> Array:
+    # One at a time: numpy's own sum would round differently for a single row.
+    return sum(arrays[1:], arrays[0]) / len(arrays)
 
 
 def _passes_over_top(decision: Decision) -> Array:

@@ -88,6 +88,6 @@ def route_warnings() -> None:
             note(f"warning from {Path(file).name}:{line}", f"warned: {first_paragraph}")
 
     if getattr(show, "__module__", None) != __name__:
-        warnings.showwarning = route
+        warnings.showwarning = route  # type: ignore[assignment]
     warnings.simplefilter("always", UserWarning)
     warnings.simplefilter("always", RuntimeWarning)

@@ -33,7 +33,7 @@ def _coordinate_search(outputs: Array, loss: Loss) -> Array:
             step /= 2
         if step < _SMALLEST_STEP:
             break
-    return np.maximum(weights, 0)
+    return weights.clip(min=0)
 
 
 def _fit(held: HeldOut) -> Learned:

@@ -13,13 +13,14 @@ from voteql.plugin.options import REQUIRED
 from voteql.registry import registry
 from voteql.stored import require
 
-Defined = TypeVar("Defined", bound=Definition, covariant=True)
+Defined = TypeVar("Defined", bound=Definition)
+Defined_co = TypeVar("Defined_co", bound=Definition, covariant=True)
 _READ_BY_ENGINE = ("cv", "refit", "holdout", "passthrough", "metric", "seed")
 
 
 @dataclass(frozen=True, eq=False)
-class Config(Generic[Defined]):
-    definition: Defined
+class Config(Generic[Defined_co]):
+    definition: Defined_co
     options: dict[str, Any]
     seed: int
     automatic: bool = False  # a step that the planner added
