@@ -26,11 +26,11 @@ class Stored:
         """Raise ValueError for whatever is wrong that the annotations cannot say."""
 
     def state(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _annotations(type(self))}
+        return {name: getattr(self, name) for name in _annotations(type(self))}  # type: ignore[arg-type]
 
     @classmethod
     def restored(cls, state: object) -> Self:
-        annotations = _annotations(cls)
+        annotations = _annotations(cls)  # type: ignore[arg-type]
         if type(state) is not dict or not state.keys() <= annotations.keys():
             raise ValueError("it has the wrong fields")
         fields = {}
