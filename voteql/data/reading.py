@@ -20,8 +20,8 @@ import polars as pl
 from voteql.data.file_options import DEFAULT_OPTIONS, FileOptions
 from voteql.data.schema import Schema
 from voteql.data.sources.delimited import read_delimited
-from voteql.data.sources.in_memory import from_array, from_polars
 from voteql.data.sources.parquet import read_parquet
+from voteql.data.sources.typed_cells import from_array, from_polars
 from voteql.data.table import Table
 from voteql.errors import mistake
 
@@ -61,7 +61,7 @@ def _tables(
     elif isinstance(source, str | os.PathLike):
         yield from _file_tables(source, schema, sheet, encoding)
     else:
-        from voteql.data.sources.foreign import from_foreign_frame
+        from voteql.data.sources.frames import from_foreign_frame
 
         yield from_foreign_frame(source)
 

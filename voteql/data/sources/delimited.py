@@ -17,9 +17,9 @@ import polars as pl
 from voteql.data.cells.numerals import is_number
 from voteql.data.roles import TARGET_NAMES
 from voteql.data.schema import Schema
+from voteql.data.sources.blocks import Block, Layout, cannot_decode, records
 from voteql.data.sources.fields import split_block
 from voteql.data.sources.header import find_header, no_rows
-from voteql.data.sources.records import Block, Layout, cannot_decode, records
 from voteql.data.table import OPENING_ROWS, Table
 from voteql.errors import mistake
 

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from voteql.data.sources.records import Block, Layout, empty_rows_note, irregular_table
+from voteql.data.sources.blocks import Block, Layout, empty_rows_note, irregular_table
 from voteql.data.table import Cells, Spellings, Table, categorical_type
 
 _SPARE_ROOM = 1.25  # memory that is never written costs nothing, and growing costs a copy

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from voteql.data.sources.header import column_names, no_rows
-from voteql.data.sources.in_memory import polars_cells
+from voteql.data.sources.typed_cells import polars_cells
 from voteql.data.table import OPENING_ROWS, Table
 from voteql.errors import mistake
 

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from voteql.data.sources.header import column_names
-from voteql.data.sources.in_memory import FRAME, cell_text, frame_table, numpy_cells, texts_of
+from voteql.data.sources.typed_cells import FRAME, cell_text, frame_table, numpy_cells, texts_of
 from voteql.data.table import Cells, Spellings, Table
 from voteql.errors import mistake
 
