@@ -14,7 +14,8 @@ from numpy.testing import assert_array_equal
 
 from tests.data.tables import batches, kinds, notes, predict, refusal, rows_text, saved, train
 from voteql.data.reading import read_table
-from voteql.data.sources import delimited, parquet
+from voteql.data.sources import parquet
+from voteql.data.sources import text as text_source
 
 CITIES = ["Oslo", "São Paulo", "Washington, DC"]
 NAMES = ["size", "city", "day", "count", "y"]
@@ -103,8 +104,8 @@ FORMS = {
 def any_size(request, monkeypatch):
     """Large files take another way to the same table."""
     if request.param == "large":
-        monkeypatch.setattr(delimited, "BLOCK_BYTES", 64)
-        monkeypatch.setattr(delimited, "_HEAD_BYTES", 2_000)
+        monkeypatch.setattr(text_source, "CHUNK_BYTES", 64)
+        monkeypatch.setattr(text_source, "CHUNK_LINES", 20)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -114,7 +115,10 @@ def test_each_form_trains_and_predicts_like_the_clean_file(form, any_size):
     assert schema.classes == ("no", "yes")
     assert_array_equal(dataset.X, expected(ROWS))
     assert_array_equal(dataset.y, np.arange(150) % 2)
-    assert_array_equal(predict(FORMS[form], train(CLEAN)[0]), expected(ROWS))
+    X = predict(FORMS[form], train(CLEAN)[0])
+    blank = np.isnan(X).all(axis=1)
+    assert np.flatnonzero(blank).tolist() == ([3, 151, 152] if form == "bare separators" else [])
+    assert_array_equal(X[~blank], expected(ROWS))
 
 
 @pytest.mark.parametrize(
@@ -262,7 +266,7 @@ def test_rows_much_shorter_than_the_first_ones_all_fit():
 
 @pytest.mark.parametrize("form", ["csv", "line breaks", "parquet"])
 def test_batches_add_up_to_the_whole(form, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 64)
+    monkeypatch.setattr(text_source, "CHUNK_BYTES", 64)
     monkeypatch.setattr(parquet, "BATCH_CELLS", 64)
     rows = make_rows(3_500)
     text = rows_text([NAMES, *rows])
@@ -274,7 +278,7 @@ def test_batches_add_up_to_the_whole(form, monkeypatch):
 
 
 def test_a_later_batch_names_its_own_lines(monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 64)
+    monkeypatch.setattr(text_source, "CHUNK_BYTES", 64)
     text, schema = rows_text([NAMES, *make_rows(3_000)]).encode(), train(CLEAN)[0]
     assert "line 3002" in refusal(predict, text + b"inf,Oslo,2024-01-01,2,no\n", schema)
     assert "line 3002" in refusal(predict, text + b"1,Z\xfcrich,2024-01-01,2,no\n", schema)

@@ -107,7 +107,7 @@ def test_ids_keep_their_spelling_and_a_lasting_hash():
 
 
 @pytest.mark.parametrize("last", ["4,5,6", "4,5"])
-def test_empty_rows_amid_the_data_are_counted(last):
+def test_a_row_of_blanks_is_a_row(last):
     schema, _ = train(columns_text(a=[4, 9], b=[1, 7], c=[2, 5]))
     (dataset,) = batches(f"a,b,c\n1,2,3\n,,\n{last}\n,,\n", schema)
-    assert len(dataset) == 2 and "skipped 1 empty row amid" in notes(dataset)
+    assert len(dataset) == 4 and "every feature is blank in 2 rows" in notes(dataset)

@@ -31,6 +31,7 @@ from voteql.data.roles import Mention
 from voteql.data.schema import Column, Schema, find_name
 from voteql.data.table import Table, shown
 from voteql.errors import Diagnostic, VoteQLError, counted, listing, mistake
+from voteql.notes import texts
 
 Purpose = Literal["train", "test", "predict"]
 
@@ -38,7 +39,7 @@ Purpose = Literal["train", "test", "predict"]
 def encode(table: Table, schema: Schema, purpose: Purpose) -> Dataset:
     """`train` and `test` leave out rows with no target or no weight; `predict` keeps them all."""
     found = _find_columns(table, schema, purpose)
-    notes = [*table.notes, *(schema.notes if purpose == "train" else ())]
+    notes = [*texts(table.notes), *(schema.notes if purpose == "train" else ())]
     if purpose != "train":
         numbers = [found[column.name] for column in schema.features if column.kind == "number"]
         levels = (level for column in schema.features for level in column.levels)

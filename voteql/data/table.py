@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -12,10 +13,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from voteql.errors import VoteQLError
+from voteql.notes import Note
+
 # How much of a later file decides its notation. A first batch is never shorter.
 OPENING_ROWS = 1_000
 _FEW_ROWS = 500
 _T = TypeVar("_T")
+StoredAs = Literal["text", "number", "date", "duration", "category"]
 
 
 @dataclass(frozen=True)
@@ -28,9 +33,7 @@ class Spellings:
     @classmethod
     def of(cls, text: pl.Series) -> Spellings:
         if len(text) <= _FEW_ROWS:
-            index: dict[str, int] = {}
-            codes = [index.setdefault(cell or "", len(index)) for cell in text.to_list()]
-            return cls(list(index), np.array(codes, dtype=np.intp))
+            return cls.of_texts(text.to_list())
         # No `fill_null`: it needs Polars' threads, which a forked process lacks.
         kind = categorical_type()
         coded = text.cast(kind)
@@ -39,6 +42,12 @@ class Spellings:
             blank = pl.Series([""]).cast(kind)
             codes = np.nan_to_num(codes, nan=blank.to_physical()[0]).astype(np.uint32)
         return cls.of_codes(codes, kind)
+
+    @classmethod
+    def of_texts(cls, cells: Iterable[str | None]) -> Spellings:
+        index: dict[str, int] = {}
+        codes = [index.setdefault(cell or "", len(index)) for cell in cells]
+        return cls(list(index), np.array(codes, dtype=np.intp))
 
     @classmethod
     def of_codes(cls, codes: NDArray[Any], kind: pl.Categorical) -> Spellings:
@@ -74,7 +83,7 @@ class Cells:
     """
 
     load_text: Callable[[], pl.Series]
-    stored_as: Literal["text", "number", "date", "duration", "category"] = "text"
+    stored_as: StoredAs = "text"
     values: NDArray[Any] | None = None  # float64, unless the source had text or a mixture
     coded: Spellings | None = None  # where the source found the distinct texts
     stored_numbers: NDArray[Any] | None = None  # of a mixture: NaN where a cell is not a number
@@ -123,10 +132,11 @@ class Table:
     cells: Mapping[str, Cells] = field(repr=False)
     row_numbers: NDArray[Any] = field(repr=False)  # from 1, among the source's data rows
     locate: Callable[[int], str] = "row {}".format  # from a row number to "line 7"
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     origin: Literal["file", "frame", "array", "numeric array"] = "file"
     separator: str | None = None
     index_names: tuple[str, ...] = ()  # columns that label the rows, and so are no features
+    doubt: str = ""  # a guess made in reading, which may be the cause of any mistake
     first_batch: Table | None = field(default=None, repr=False)
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -167,6 +177,19 @@ class Table:
             self._memory[key] = compute()
         remembered: _T = self._memory[key]
         return remembered
+
+
+@contextmanager
+def admitting(doubt: str) -> Iterator[None]:
+    """Adds a table's `doubt` to the cure of a mistake raised inside the block."""
+    try:
+        yield
+    except VoteQLError as error:
+        if not doubt:
+            raise
+        *others, last = error.diagnostics
+        cure = "; ".join(filter(None, [last.help, doubt]))
+        raise VoteQLError(*others, replace(last, help=cure)) from None
 
 
 def shown(text: str, most: int = 40) -> str:

@@ -1,29 +1,30 @@
-"""Splitting delimited text record by record, for a file's head and for irregular files.
+"""Cutting delimited text into blocks of regular records, for whole files and batches alike.
 
-Python's `csv` reads stray quotes as a spreadsheet does, and knows each record's line and length.
+Python's `csv` decides what a record is, and reads stray quotes as a spreadsheet does. Text that
+is already regular, which a few array operations can prove, is passed on without its help.
 """
 
 from __future__ import annotations
 
-import codecs
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
+from numpy.typing import NDArray
 
+from voteql.data.cells.numerals import is_number
 from voteql.data.sources.header import too_many_fields
-from voteql.data.table import Cells, Table, shown
+from voteql.data.sources.text import decoded
 from voteql.errors import VoteQLError, counted, mistake
 
-_ROWS_AT_ONCE = 20_000
-_LONGEST_FIELD = 2**24
+WHITESPACE = " \t"  # as a separator: any run of these
+_LONGEST_RECORD = 2**24
+_NEWLINE, _QUOTE = b'\n"'
 
 
 @dataclass(frozen=True)
@@ -33,138 +34,160 @@ class Layout:
     source: str
     separator: str
     names: tuple[str, ...]
-    padding: int  # empty fields after the last name
-    number_types: Mapping[str, pl.DataType]  # columns that can be parsed as they are split
-    repetitive: frozenset[str]  # columns that are best held as codes for their distinct texts
-    row_bytes: float
+    width: int  # more than the names, where rows end in empty fields
+    first_line: int  # of the data
 
 
 @dataclass(frozen=True)
 class Block:
-    """Whole records in UTF-8, or a file of them that need not be held in memory."""
+    """Records of the layout's width, quoted by the book.
 
-    text: bytes | Path
-    first_line: int
-    first_row: int = 1
-    header_lines: int = 0  # lines of `text` before `first_line`
+    `content` starts with a line end, or Polars would take some first cells for compressed data.
+    """
 
-    @cached_property
-    def content(self) -> bytes:
-        if isinstance(self.text, bytes):
-            return self.text
-        return self.text.read_bytes().removeprefix(codecs.BOM_UTF8)
-
-    @property
-    def size(self) -> int:
-        return len(self.text) if isinstance(self.text, bytes) else self.text.stat().st_size
+    content: bytes
+    lines: NDArray[Any]  # on which each record starts
+    short_lines: list[int] = field(default_factory=list)
+    footnotes: list[Record] = field(default_factory=list)
 
 
-def records(
-    content: bytes, separator: str, source: str, first_line: int = 1, *, strict: bool = True
-) -> Iterator[tuple[int, list[str]]]:
-    """Each record with the line that it starts on. If `strict`, a runaway quote is a mistake."""
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_FIELD))
+class Record(NamedTuple):
+    line: int
+    cells: list[str]
+    text: str
+
+
+def blocks(chunks: Iterable[bytes], layout: Layout) -> Iterator[Block]:
+    """`chunks` start at the first data line. An unfinished record waits for the next chunk."""
+    held, line = b"", layout.first_line
+    for chunk, following in pairwise(chain(chunks, [None])):
+        assert chunk is not None
+        content = b"".join([b"\n", held, chunk, b"" if chunk.endswith(b"\n") else b"\n"])
+        last = following is None
+        cut = _regular(content, line, layout, last) or repaired(content, line, layout, last)
+        block, held, line = cut
+        if len(held) > _LONGEST_RECORD:
+            raise _open_quote(line, layout.source)
+        yield block
+
+
+def records(text: str, separator: str, source: str, line: int = 1) -> Iterator[Record]:
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_RECORD))
     consumed: list[str] = []
 
     def lines() -> Iterator[str]:
-        for text in io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline=None):
-            consumed.append(text)
-            yield text
+        for each in io.StringIO(text):
+            consumed.append(each)
+            yield each.replace("\t", " ").strip() + "\n" if separator == WHITESPACE else each
 
-    line = first_line
     try:
-        for record in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
-            if strict and len(consumed) > 1:
-                # A quote left open would swallow the rows after it without a word.
-                unpadded = (re.sub(r'" +', '"', text) for text in consumed)
-                next(csv.reader(unpadded, delimiter=separator, skipinitialspace=True, strict=True))
-            yield line, record
+        for cells in csv.reader(lines(), delimiter=separator[0], skipinitialspace=separator != " "):
+            yield Record(line, cells, "".join(consumed))
             line += len(consumed)
             consumed.clear()
-    except UnicodeDecodeError:
-        raise _undecodable(content, source, first_line) from None
     except csv.Error:
-        raise _open_quote(f"line {line} of {source}") from None
+        raise _open_quote(line, source) from None
 
 
-def cannot_decode(place: str, encoding: str) -> VoteQLError:
-    return mistake(
-        f"{place} is not {encoding} text",
-        "name the file's encoding, as in `--encoding cp1252`, `--encoding gbk` or "
-        "`--encoding utf-16`, or save it as UTF-8",
+def _regular(
+    content: bytes, line: int, layout: Layout, last: bool
+) -> tuple[Block, bytes, int] | None:
+    """What `repaired` would give, if there is nothing to repair.
+
+    Only the total of fields is checked. If a long row hides a short one, Polars refuses the block.
+    """
+    if layout.separator == WHITESPACE:
+        return None
+    codes = np.frombuffer(content, np.uint8)
+    separator = ord(layout.separator)
+    separators, newlines = codes == separator, np.flatnonzero(codes == _NEWLINE)
+    ends = np.arange(len(newlines))  # which newlines end a record; the first is the added one
+    if b'"' in content:
+        is_quote = codes == _QUOTE
+        quotes = np.flatnonzero(is_quote)
+        outer = np.concatenate([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]])
+        if not ((outer == separator) | (outer == _NEWLINE) | (outer == _QUOTE)).all():
+            return None
+        quoted = np.logical_xor.accumulate(is_quote)
+        separators &= ~quoted
+        ends = ends[~quoted[newlines]]
+    stops = newlines[ends]
+    size = int(stops[-1]) + 1
+    if (
+        (last and size < len(content))
+        or np.count_nonzero(separators[:size]) != (len(ends) - 1) * (layout.width - 1)
+        or (np.diff(stops) <= layout.width - len(layout.names) + 1).any()
+        or not all(
+            separators[stops[1:] - 1 - padding].all()
+            for padding in range(layout.width - len(layout.names))
+        )
+    ):
+        return None
+    return Block(content[:size], line + ends[:-1]), content[size:], line + int(ends[-1])
+
+
+def repaired(content: bytes, line: int, layout: Layout, last: bool) -> tuple[Block, bytes, int]:
+    """The records written again as a block, the text to hold back, and the line it starts on."""
+    source, named = layout.source, len(layout.names)
+    found = list(records(decoded(content[1:], source, line), layout.separator, source, line))
+    filled = [index for index, record in enumerate(found) if not _is_empty(record)]
+    held: list[Record] = []
+    footnotes: list[Record] = []
+    if not last:
+        # The last record may be unfinished, and empty lines may be the end of the file.
+        held = found[filled.pop() if filled else 0 :]
+    while last and named > 2 and filled and _is_remark(found[filled[-1]]):
+        footnotes.append(found[filled.pop()])
+    if named > 1:
+        rows = [found[index] for index in filled]
+    else:
+        # This is how many programs write a blank in a table of one column.
+        rows = found[: max(filled, default=-1) + 1 if last else len(found) - len(held)]
+    for record in (*rows, *footnotes):
+        _check(record, layout)
+    text = io.StringIO()
+    csv.writer(text, delimiter=layout.separator[0], lineterminator="\n").writerows(
+        (cells[:named] + [""] * layout.width)[: layout.width] for _, cells, _ in rows
     )
+    block = Block(
+        b"\n" + text.getvalue().encode(),
+        np.array([record.line for record in rows], dtype=np.intp),
+        [record.line for record in rows if 0 < len(record.cells) < named],
+        footnotes[::-1],
+    )
+    return block, "".join(record.text for record in held).encode(), held[0].line if held else line
 
 
-def _undecodable(content: bytes, source: str, first_line: int) -> VoteQLError:
-    try:
-        content.decode()
-    except UnicodeDecodeError as error:
-        first_line += content.count(b"\n", 0, error.start)
-    return cannot_decode(f"line {first_line} of {source}", "UTF-8")
+def _is_empty(record: Record) -> bool:
+    return len(record.cells) <= 1 and not record.text.strip()
 
 
-def _open_quote(place: str) -> VoteQLError:
+def _is_remark(record: Record) -> bool:
+    return len(record.cells) == 1 and not is_number(record.cells[0])
+
+
+def _check(record: Record, layout: Layout) -> None:
+    line, cells, text = record
+    named, separator = len(layout.names), layout.separator
+    if '"' in text and "\n" in "".join(cells):
+        # A quote left open would swallow the rows after it without a word.
+        lines = io.StringIO(text if " " in separator else re.sub('" +', '"', text))
+        try:
+            next(csv.reader(lines, delimiter=separator[0], skipinitialspace=True, strict=True))
+        except csv.Error:
+            raise _open_quote(line, layout.source) from None
+    if len(cells) > named and (extra := "".join(cells[named:]).strip()):
+        raise too_many_fields(f"line {line} of {layout.source}", len(cells), named, extra)
+    if separator == WHITESPACE and 1 < len(cells) < named:
+        raise mistake(
+            f"line {line} of {layout.source} has {counted(len(cells), 'field')} of {named}, "
+            "and spaces cannot show which are blank",
+            "write `NA` for each blank",
+        )
+
+
+def _open_quote(line: int, source: str) -> VoteQLError:
     return mistake(
-        f"a quote that opens on {place} is not closed at the end of its value",
+        f"a quote that opens on line {line} of {source} is not closed at the end of its value",
         'close it, and write a quote inside a quoted value twice: "5"" nail"',
     )
-
-
-def empty_rows_note(count: int, source: str) -> tuple[str, ...]:
-    """Only rows amid the data count: after them, answers no longer line up with the file."""
-    return (f"skipped {counted(count, 'empty row')} amid the data of {source}",) if count else ()
-
-
-def irregular_table(block: Block, layout: Layout) -> Table:
-    lines: list[int] = []
-    notes: list[str] = []
-    rows = _fitted_records(block, layout, lines, notes)
-    schema = dict.fromkeys(layout.names, pl.String)
-    parts = [pl.DataFrame(schema=schema)]
-    while part := list(islice(rows, _ROWS_AT_ONCE)):
-        parts.append(pl.DataFrame(part, schema=schema, orient="row"))
-    return Table(
-        layout.source,
-        {column.name: Cells.of_text(column) for column in pl.concat(parts).get_columns()},
-        np.arange(block.first_row, block.first_row + len(lines)),
-        lambda row_number: f"line {lines[row_number - block.first_row]}",
-        tuple(notes),
-        separator=layout.separator,
-    )
-
-
-def _fitted_records(
-    block: Block, layout: Layout, lines: list[int], notes: list[str]
-) -> Iterator[list[str]]:
-    """Data records as wide as the header. Fills in their `lines`, and `notes` on the odd ones."""
-    width, source = len(layout.names), layout.source
-    remarks, short, empty = [], [], []
-    top = block.first_line - block.header_lines
-    for line, record in records(block.content, layout.separator, source, top):
-        joined = "".join(record)
-        if line < block.first_line:
-            continue
-        if width > 1 and not joined.strip():
-            empty.append(line)
-            continue
-        if len(record) > width and (extra := "".join(record[width:]).strip()):
-            raise too_many_fields(f"line {line} of {source}", len(record), width, extra)
-        if len(record) == 1 and width > 2:
-            remarks.append((line, joined))
-            continue
-        if 0 < len(record) < width:
-            short.append(line)
-        lines.append(line)
-        yield record[:width] + [""] * (width - len(record))
-    notes += empty_rows_note(sum(lines[0] < line < lines[-1] for line in empty if lines), source)
-    if remarks:
-        line, text = remarks[0]
-        notes.append(
-            f"skipped {counted(len(remarks), 'line')} of plain text in {source}, "
-            f"starting with {shown(text)} on line {line}"
-        )
-    if short:
-        notes.append(
-            f"read the last cells as blanks in {counted(len(short), 'row')} with fewer fields "
-            f"than the header, starting on line {short[0]} of {source}"
-        )

@@ -1,148 +1,179 @@
-"""Splitting regular delimited text into columns with Polars, and knowing when it is not regular."""
+"""Blocks of regular records as the columns of a table, split by Polars."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from voteql.data.sources.blocks import Block, Layout, empty_rows_note, irregular_table
-from voteql.data.table import Cells, Spellings, Table, categorical_type
-
-_SPARE_ROOM = 1.25  # memory that is never written costs nothing, and growing costs a copy
-
-
-def split_block(block: Block, layout: Layout) -> Table:
-    # A word far down a number column means splitting again, with every column as text.
-    for number_types in (layout.number_types, {}) if layout.number_types else ({},):
-        try:
-            columns, numbered = _split(block, replace(layout, number_types=number_types))
-        except (pl.exceptions.PolarsError, OSError):
-            continue
-        if (table := _regular_table(columns, numbered, block, layout)) is not None:
-            return table
-        break
-    return irregular_table(block, layout)
+from voteql.data.formulas import unescaped
+from voteql.data.sources.blocks import Block, Layout, Record, repaired
+from voteql.data.table import Cells, Spellings, Table, categorical_type, shown
+from voteql.errors import counted
+from voteql.notes import Note
 
 
-def _scan(block: Block, layout: Layout, number_types: Mapping[str, pl.DataType]) -> pl.LazyFrame:
-    """Columns are named by position, since Polars reads some names as patterns."""
-    types = [number_types.get(name, pl.String()) for name in layout.names]
-    types += [pl.String()] * layout.padding
-    return pl.scan_csv(
-        block.text,
-        has_header=False,
-        skip_lines=block.header_lines,
+@dataclass(frozen=True)
+class Shortcuts:
+    """Quicker ways to hold some columns, by position. None changes what a cell means."""
+
+    number_types: Mapping[int, pl.DataType]  # parsed as they are split
+    repetitive: frozenset[int]  # held as codes for their distinct texts
+
+
+def block_table(
+    read_blocks: Callable[[], Iterable[Block]],
+    layout: Layout,
+    shortcuts: Shortcuts,
+    first_row: int = 1,
+    expected_rows: int = 0,
+) -> Table:
+    """`read_blocks` is called again for the text of a column that was parsed as numbers."""
+    columns = _Columns(layout, shortcuts, expected_rows)
+    lines, short_lines, footnotes = [np.empty(0, dtype=np.intp)], [], []
+    for block in read_blocks():
+        if len(block.lines):
+            block = columns.add(block)
+        lines.append(block.lines)
+        short_lines += block.short_lines
+        footnotes += block.footnotes
+    starts = np.concatenate(lines)
+    return Table(
+        layout.source,
+        dict(zip(layout.names, columns.cells(read_blocks), strict=True)),
+        np.arange(first_row, first_row + len(starts)),
+        lambda row_number: f"line {starts[row_number - first_row]}",
+        tuple(_notes(short_lines, footnotes, layout.source)),
         separator=layout.separator,
-        schema={f"column_{position}": kind for position, kind in enumerate(types)},
-        glob=False,
     )
 
 
-def _split(block: Block, layout: Layout) -> tuple[list[Cells], NDArray[Any]]:
-    """The columns, and which rows have a number in them, be it a written `NaN`.
+class _Columns:
+    """Numbers and codes go straight from each block to their place, which spares memory."""
 
-    Numbers and codes go straight from each small batch to their place, which spares memory.
-    """
-    scan = _scan(block, layout, layout.number_types)
-    keys = dict(zip(layout.names, scan.collect_schema(), strict=False))
-    coded = {keys[name]: categorical_type() for name in layout.repetitive}
-    # The empty series of a coded column keeps alive the texts that its codes stand for.
-    kinds = {**scan.collect_schema(), **coded}
-    texts = {key: [pl.Series(dtype=kind)] for key, kind in kinds.items()}
-    scan = scan.with_columns(
-        pl.col(key).fill_null("").cast(coded[key]).to_physical() for key in coded
-    )
-    room = int(_SPARE_ROOM * block.size / layout.row_bytes)
-    arrays: dict[str, NDArray[Any]] = {keys[name]: np.empty(room) for name in layout.number_types}
-    arrays |= {key: np.empty(room, dtype=np.uint32) for key in coded}
-    rows, numbered = 0, [np.empty(0, dtype=bool)]
-    for batch in scan.collect_batches():
-        numbered.append(np.zeros(len(batch), dtype=bool))
-        end = rows + len(batch)
-        if end > room:
-            room = 2 * end
-            arrays = {key: np.pad(each[:rows], (0, room - rows)) for key, each in arrays.items()}
-        for key, column in zip(texts, batch.get_columns(), strict=True):
-            if key in arrays:
-                arrays[key][rows:end] = column.to_numpy()
+    def __init__(self, layout: Layout, shortcuts: Shortcuts, room: int) -> None:
+        self.layout, self.rows, self.room = layout, 0, room
+        self.numbers = dict(shortcuts.number_types)
+        self.coded = {position: categorical_type() for position in shortcuts.repetitive}
+        self.arrays: dict[int, NDArray[Any]] = {at: np.empty(room) for at in self.numbers}
+        self.arrays |= {at: np.empty(room, dtype=np.uint32) for at in self.coded}
+        # The empty series of a coded column keeps alive the texts that its codes stand for.
+        self.texts = {
+            position: [pl.Series(dtype=self.coded.get(position, pl.String()))]
+            for position in range(len(layout.names))
+            if position not in self.numbers
+        }
+
+    def add(self, block: Block) -> Block:
+        try:
+            frame = _split(block, self.layout, self.numbers)
+        except pl.exceptions.PolarsError:
+            block, frame = _split_as_text(block, self.layout)
+            frame = self._with_numbers(frame)
+        frame = frame.with_columns(
+            pl.nth(at).fill_null("").cast(kind).to_physical() for at, kind in self.coded.items()
+        )
+        start, self.rows = self.rows, self.rows + len(frame)
+        if self.rows > self.room:
+            self.room = max(self.rows, 2 * start)
+            for position, old in self.arrays.items():
+                self.arrays[position] = np.empty(self.room, old.dtype)
+                self.arrays[position][:start] = old[:start]
+        for position, column in enumerate(frame.get_columns()):
+            if position in self.arrays:
+                self.arrays[position][start : self.rows] = column.to_numpy()
+            elif position in self.texts:
+                self.texts[position].append(column)
+        return block
+
+    def _with_numbers(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """A column with a word in it is given up, and read again as text at the end."""
+        columns = frame.get_columns()
+        for position, kind in list(self.numbers.items()):
+            try:
+                columns[position] = columns[position].replace("", None).cast(kind)
+            except pl.exceptions.PolarsError:
+                del self.numbers[position], self.arrays[position]
+        return pl.DataFrame(columns)
+
+    def cells(self, read_blocks: Callable[[], Iterable[Block]]) -> Iterable[Cells]:
+        positions = range(len(self.layout.names))
+        given_up = tuple(at for at in positions if at not in self.numbers and at not in self.texts)
+        reread = cache(partial(_text_columns, read_blocks, self.layout))
+
+        def text(position: int, together: tuple[int, ...]) -> pl.Series:
+            return reread(together)[position]
+
+        for at in positions:
+            if at in self.coded:
+                spellings = Spellings.of_codes(self.arrays[at][: self.rows], self.coded[at])
+                yield Cells.of_spellings(spellings)
+            elif at in self.numbers:
+                yield Cells(partial(text, at, (at,)), "number", self.arrays[at][: self.rows])
             else:
-                texts[key].append(column)
-            if key in arrays and key not in coded:
-                numbered[-1][column.is_not_null() if column.has_nulls() else slice(None)] = True
-        rows = end
-
-    def read_text(key: str) -> pl.Series:
-        return _scan(block, layout, {}).select(key).collect().to_series()
-
-    def cells(key: str) -> Cells:
-        if key in coded:
-            return Cells.of_spellings(Spellings.of_codes(arrays[key][:rows], coded[key]))
-        if key in arrays:
-            return Cells(partial(read_text, key), "number", arrays[key][:rows])
-        return Cells.of_text(pl.concat(texts[key]))
-
-    return list(map(cells, texts)), np.concatenate(numbered)
+                yield Cells.of_text(
+                    text(at, given_up) if at in given_up else pl.concat(self.texts[at])
+                )
 
 
-def _regular_table(
-    columns: list[Cells], numbered: NDArray[Any], block: Block, layout: Layout
-) -> Table | None:
-    """The table, unless Polars dropped, padded or misquoted something without a word."""
-    named, padding = columns[: len(layout.names)], columns[len(layout.names) :]
-    texts = [column for column in columns if column.values is None]
-    if not all(_blanks(column).all() for column in padding):
-        return None
-    if any(_matches(column, r'^\s+"|\r[^\n]').any() for column in texts):
-        return None
-    # An empty line is a row only in a one-column table.
-    rows, filled = len(numbered), numbered | (len(named) == 1)
-    for column in texts:
-        if not filled.all():
-            filled |= ~_blanks(column)
-    if (_blanks(named[-1]) & filled).any() and _has_short_rows(block, layout, rows, texts):
-        return None
-    kept = None if filled.all() else np.flatnonzero(filled)
-
-    def locate(row_number: int) -> str:
-        record = row_number - block.first_row
-        record = record if kept is None else int(kept[record])
-        inside = sum(int(each.text.head(record).str.count_matches("\n").sum()) for each in texts)
-        return f"line {block.first_line + record + inside}"
-
-    notes: tuple[str, ...] = ()
-    if kept is not None:
-        named, rows = [column.take(kept) for column in named], len(kept)
-        notes = empty_rows_note(int(kept[-1] - kept[0]) + 1 - rows if rows else 0, layout.source)
-    cells = dict(zip(layout.names, named, strict=True))
-    numbers = np.arange(block.first_row, block.first_row + rows)
-    return Table(layout.source, cells, numbers, locate, notes, separator=layout.separator)
+def _split(
+    block: Block,
+    layout: Layout,
+    number_types: Mapping[int, pl.DataType],
+    only: Collection[int] = (),
+) -> pl.DataFrame:
+    """Columns are named by position, since Polars reads some names as patterns."""
+    schema = {f"column_{at}": number_types.get(at, pl.String()) for at in range(layout.width)}
+    scan = pl.scan_csv(
+        block.content, has_header=False, skip_lines=1, separator=layout.separator[0], schema=schema
+    )
+    frame = (scan.select(pl.nth(*only)) if only else scan).collect()
+    if b"'" in block.content:
+        frame = pl.DataFrame(map(_unescaped, frame.get_columns()))
+    return frame
 
 
-def _matches(column: Cells, pattern: str) -> pl.Series:
-    """Which texts match: one for each row, or for each distinct text of a coded column."""
-    text = column.text if column.coded is None else pl.Series(column.coded.texts, dtype=pl.String)
-    return text.fill_null("").str.contains(pattern)
+def _split_as_text(
+    block: Block, layout: Layout, only: Collection[int] = ()
+) -> tuple[Block, pl.DataFrame]:
+    try:
+        return block, _split(block, layout, {}, only)
+    except pl.exceptions.PolarsError:
+        block, _, _ = repaired(block.content, int(block.lines[0]), layout, last=True)
+        return block, _split(block, layout, {}, only)
 
 
-def _blanks(column: Cells) -> NDArray[Any]:
-    if column.values is not None:
-        return np.asarray(np.isnan(column.values))
-    blanks = _matches(column, r"^\s*$").to_numpy()
-    return blanks if column.coded is None else column.coded.spread(blanks)
+def _text_columns(
+    read_blocks: Callable[[], Iterable[Block]], layout: Layout, positions: tuple[int, ...]
+) -> dict[int, pl.Series]:
+    parts = (
+        _split_as_text(each, layout, positions)[1] for each in read_blocks() if len(each.lines)
+    )
+    return dict(zip(positions, pl.concat(parts).get_columns(), strict=True))
 
 
-def _has_short_rows(block: Block, layout: Layout, rows: int, texts: Sequence[Cells]) -> bool:
-    start = 0
-    for _ in range(block.header_lines):
-        start = block.content.find(b"\n", start) + 1
-    separators = block.content.count(layout.separator.encode(), start)
-    if b'"' in block.content:
-        for column in texts:
-            separators -= int(column.text.str.count_matches(layout.separator, literal=True).sum())
-    return separators != rows * (len(layout.names) + layout.padding - 1)
+def _unescaped(column: pl.Series) -> pl.Series:
+    if column.dtype != pl.String:
+        return column
+    marked = column.filter(column.str.starts_with("'")).unique().to_list()
+    return column.replace({text: unescaped(text) for text in marked}) if marked else column
+
+
+def _notes(short_lines: list[int], footnotes: list[Record], source: str) -> Iterator[Note]:
+    if short_lines:
+        text = (
+            f"read the last cells as blanks in {counted(len(short_lines), 'row')} with fewer "
+            f"fields than the header, starting on line {short_lines[0]} of {source}"
+        )
+        yield Note("short rows", source, text)
+    if footnotes:
+        text = (
+            f"skipped {counted(len(footnotes), 'line')} of plain text below the data of {source}, "
+            f"starting with {shown(footnotes[0].cells[0])} on line {footnotes[0].line}"
+        )
+        yield Note("footnotes", source, text)

@@ -1,32 +1,72 @@
-"""A pandas, PyArrow or other data frame as a table."""
+"""A data frame or a numpy array as a table."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import narwhals as nw
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from voteql.data.forks import require_polars_threads
 from voteql.data.sources.header import column_names
-from voteql.data.sources.typed_cells import FRAME, cell_text, frame_table, numpy_cells, texts_of
-from voteql.data.table import Cells, Spellings, Table
+from voteql.data.sources.typed_cells import (
+    category_cells,
+    numpy_cells,
+    object_cells,
+    polars_cells,
+    seconds_of,
+    texts_of,
+)
+from voteql.data.table import Cells, Table
 from voteql.errors import mistake
 
+if TYPE_CHECKING:
+    import narwhals as nw
 
-def from_foreign_frame(native: Any) -> Table:
-    frame = _as_frame(native)
-    names = [str(name) for name in frame.columns]
-    return frame_table(names, map(_cells, frame.iter_columns()), len(frame))
+_FRAME = "the data frame"
+_ARRAY = "the array"
 
 
-def _as_frame(native: Any) -> nw.DataFrame[Any]:
+def array_table(array: NDArray[Any]) -> Table:
+    if array.ndim != 2 or array.dtype.kind == "c" or not array.size:
+        raise mistake(
+            f"{_ARRAY} has shape {array.shape} and type {array.dtype}",
+            "give real numbers or text in two dimensions, with a row for each example",
+        )
+    numeric = array.dtype.kind in "biuf"
+    if np.ma.is_masked(array):
+        array = np.ma.filled(array.astype(np.float64 if numeric else object), np.nan)
+    columns = np.asarray(array).T
+    cells = {f"x{position}": numpy_cells(column) for position, column in enumerate(columns)}
+    rows = np.arange(1, len(array) + 1)
+    return Table(_ARRAY, cells, rows, origin="numeric array" if numeric else "array")
+
+
+def frame_table(native: Any) -> Table:
+    if isinstance(native, pl.LazyFrame):
+        require_polars_threads("collect a lazy frame")
+        native = native.collect()
+    if isinstance(native, pl.DataFrame):
+        return _table(native.columns, map(polars_cells, native.get_columns()), len(native))
+    frame = _foreign_frame(native)
+    return _table(frame.columns, map(_foreign_cells, frame.iter_columns()), len(frame))
+
+
+def _table(names: Sequence[Any], columns: Iterable[Cells], rows: int) -> Table:
+    cells = dict(zip(column_names(list(map(str, names)), _FRAME), columns, strict=True))
+    return Table(_FRAME, cells, np.arange(1, rows + 1), origin="frame")
+
+
+def _foreign_frame(native: Any) -> nw.DataFrame[Any]:
+    import narwhals as nw
+
     try:
         frame = nw.from_native(native)
     except nw.exceptions.DuplicateError:
-        column_names([str(name) for name in native.columns], FRAME)
+        column_names([str(name) for name in native.columns], _FRAME)
         raise
     except TypeError:
         raise mistake(
@@ -37,32 +77,33 @@ def _as_frame(native: Any) -> nw.DataFrame[Any]:
     return collected
 
 
-def _cells(series: nw.Series[Any]) -> Cells:
+def _foreign_cells(series: nw.Series[Any]) -> Cells:
+    import narwhals as nw
+
     native = series.to_native()
     if isinstance(getattr(native, "dtype", None), np.dtype) and native.dtype.kind in "iufMm":
         return numpy_cells(native.to_numpy())
     kind = series.dtype
+    is_category = kind in (nw.Categorical, nw.Enum)
+
+    def objects() -> list[Any]:
+        cells = zip(series.to_list(), series.is_null().to_list(), strict=True)
+        return [None if gap else cell for cell, gap in cells]
 
     def text() -> pl.Series:
-        cells = zip(series.to_list(), series.is_null().to_list(), strict=True)
-        return texts_of(None if gap else cell for cell, gap in cells)
+        return texts_of(objects())
 
-    if kind == nw.Boolean or (kind.is_numeric() and not kind.is_decimal()):
-        values = series.cast(nw.Float64).to_numpy()
-        return Cells(text, "category" if kind == nw.Boolean else "number", values)
-    if kind == nw.Duration:
-        return numpy_cells(series.to_numpy())
-    stored_as: Any = "category" if kind in (nw.Categorical, nw.Enum) else "text"
-    if hasattr(native, "factorize") and (kind == nw.String or stored_as == "category"):
+    if kind == nw.Boolean:
+        return Cells(text, "category", series.cast(nw.Float64).to_numpy())
+    if kind.is_integer() or kind.is_float():
+        # Through numpy, since Arrow refuses to round an integer of more than 53 bits.
+        return Cells(text, "number", series.to_numpy().astype(np.float64))
+    if kind in (nw.Datetime, nw.Duration) and (moments := series.to_numpy()).dtype.kind in "Mm":
+        return Cells(text, "date" if kind == nw.Datetime else "duration", seconds_of(moments))
+    if hasattr(native, "factorize") and (kind == nw.String or is_category):
         with suppress(TypeError):  # a cell that cannot be hashed, far down a column of objects
-            return replace(Cells.of_spellings(_spellings(native)), stored_as=stored_as)
-    return Cells(text, stored_as)
-
-
-def _spellings(column: Any) -> Spellings:
-    """pandas finds the distinct cells far faster than each can be turned into text."""
-    codes, distinct = column.factorize()
-    cells = [*distinct.tolist(), *[""] * bool((codes < 0).any())]  # a blank's code is -1
-    index: dict[str, int] = {}
-    merged = [index.setdefault(cell_text(cell) or "", len(index)) for cell in cells]
-    return Spellings(list(index), np.array(merged, dtype=np.intp)[codes])
+            # pandas finds the distinct cells far faster than each can be turned into text.
+            codes, distinct = native.factorize()
+            cells = [*distinct.tolist(), None]  # a blank's code is -1
+            return (category_cells(cells) if is_category else object_cells(cells)).take(codes)
+    return category_cells(objects()) if is_category else object_cells(objects())

@@ -10,8 +10,10 @@ from itertools import islice, pairwise
 from voteql.data.cells.dates import is_date
 from voteql.data.cells.labels import BLANKS_AMONG_NUMBERS, tidy
 from voteql.data.cells.numerals import is_sign, read_number
+from voteql.data.schema import Schema
 from voteql.data.table import shown
 from voteql.errors import VoteQLError, counted, mistake
+from voteql.notes import Note
 
 Row = Sequence[str]
 UNNAMED = "column_{}"
@@ -20,9 +22,9 @@ _NOTE_ROWS = 8  # how far down to look for the end of export notes
 
 @dataclass(frozen=True)
 class Header:
-    index: int
+    body: int  # the index of the first row under it
     names: tuple[str, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...] = ()
 
 
 def find_header(
@@ -45,14 +47,26 @@ def find_header(
     notes = []
     if titles := [each for each in filled if each < index]:
         title = next(filter(None, rows[titles[0]]))
-        notes.append(
+        text = (
             f"skipped {counted(len(titles), 'line')} above the header on {locate(index)} "
             f"of {source}, starting with {shown(title)}"
         )
+        notes.append(Note("titles", source, text))
     written = list(rows[index])
     while not written[-1]:
         written.pop()
-    return Header(index, column_names(written, f"{locate(index)} of {source}"), tuple(notes))
+    return Header(index + 1, column_names(written, f"{locate(index)} of {source}"), tuple(notes))
+
+
+def numbered_header(rows: Sequence[Row], source: str, schema: Schema | None) -> Header:
+    """Names for a table with no header. A model's columns go by position, as in an array."""
+    widths = Counter(len(row) for row in rows if any(row))
+    if not widths:
+        raise mistake(f"{source} is empty", "give a table with at least one row")
+    width = widths.most_common(1)[0][0]
+    if schema and width == len(schema.columns):
+        return Header(0, tuple(column.name for column in schema.columns))
+    return Header(0, column_names([""] * width, source))
 
 
 def column_names(written: Sequence[str], place: str) -> tuple[str, ...]:
@@ -175,5 +189,6 @@ def _no_header(row: Row, place: str) -> VoteQLError:
     start = shown(", ".join(row))
     return mistake(
         f"there is no header row: {place} looks like data ({start})",
-        "add a first line that names each column",
+        "add a first line that names each column, or read it with `--no-header` "
+        "(`header=False` in Python)",
     )

@@ -1,87 +1,127 @@
-"""numpy arrays and Polars frames as tables."""
+"""Columns of Polars, numpy and Python values as cells that keep their types.
+
+Nothing here may run a Polars query, which would hang in a forked process.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from voteql.data.sources.header import column_names, no_rows
-from voteql.data.table import Cells, Table
-from voteql.errors import mistake
+from voteql.data.table import Cells, Spellings, StoredAs
 
-FRAME = "the data frame"
-_ARRAY = "the array"
-
-
-def from_array(array: NDArray[Any]) -> Table:
-    if array.ndim != 2 or array.dtype.kind == "c" or not array.size:
-        raise mistake(
-            f"{_ARRAY} has shape {array.shape} and type {array.dtype}",
-            "give real numbers or text in two dimensions, with a row for each example",
-        )
-    numeric = array.dtype.kind in "biuf"
-    if np.ma.is_masked(array):
-        array = np.ma.filled(array.astype(np.float64 if numeric else object), np.nan)
-    columns = np.asarray(array).T
-    cells = {f"x{position}": numpy_cells(column) for position, column in enumerate(columns)}
-    rows = np.arange(1, len(array) + 1)
-    return Table(_ARRAY, cells, rows, origin="numeric array" if numeric else "array")
-
-
-def from_polars(native: pl.DataFrame | pl.LazyFrame) -> Table:
-    frame = native.collect() if isinstance(native, pl.LazyFrame) else native
-    return frame_table(frame.columns, map(polars_cells, frame.get_columns()), len(frame))
-
-
-def frame_table(names: Sequence[str], columns: Iterable[Cells], rows: int) -> Table:
-    if not rows:
-        raise no_rows(FRAME)
-    cells = dict(zip(column_names(names, FRAME), columns, strict=True))
-    return Table(FRAME, cells, np.arange(1, rows + 1), origin="frame")
+_EPOCH = datetime(1970, 1, 1)
 
 
 def polars_cells(series: pl.Series) -> Cells:
     kind = series.dtype
     if kind == pl.String:
-        return Cells.of_text(series)
+        return replace(Cells.of_text(series), exact_text=True)
     if kind.is_numeric():
-        values = (series.cast(pl.Float64) if kind.is_decimal() else series).to_numpy()
-        return Cells(partial(series.cast, pl.String), "number", _floats(values))
+        return Cells(partial(series.cast, pl.String), "number", series.cast(pl.Float64).to_numpy())
     if kind == pl.Boolean:
         return Cells(lambda: texts_of(series), "category", series.cast(pl.Float64).to_numpy())
+    if isinstance(kind, pl.Datetime) and (kind.time_zone or "").startswith(("+", "-")):
+        # Polars can hold a time with a fixed offset, but cannot write it.
+        return polars_cells(series.to_physical().cast(pl.Datetime(kind.time_unit, "UTC")))
     if kind in (pl.Date, pl.Datetime):
-        seconds = _floats(series.dt.epoch("us").to_numpy()) / 1e6
-        return Cells(partial(series.cast, pl.String), "date", seconds)
+        return Cells(partial(series.cast, pl.String), "date", seconds_of(series.to_numpy()))
     if kind == pl.Duration:
-        return polars_cells(series.dt.total_microseconds() / 1e6)
+        return numpy_cells(series.to_numpy())
+    if kind == pl.Time:
+        return polars_cells(series.to_physical().cast(pl.Duration("ns")))
     if kind in (pl.Categorical, pl.Enum):
         return Cells(partial(series.cast, pl.String), "category")
-    return Cells(lambda: texts_of(series.to_list()))
+    return object_cells(series.to_list())
 
 
 def numpy_cells(values: NDArray[Any]) -> Cells:
     if values.dtype.kind in "biuf":
-        return Cells(lambda: texts_of(values.tolist()), "number", _floats(values))
-    if values.dtype.kind in "Mm":
-        unit = "datetime64[us]" if values.dtype.kind == "M" else "timedelta64[us]"
-        return polars_cells(pl.Series(values.astype(unit)))
-    return Cells(lambda: texts_of(values.tolist()))
+        numbers = values.astype(np.float64, copy=False)
+        return Cells(lambda: texts_of(values.tolist()), "number", numbers)
+    if values.dtype.kind == "M":
+        return polars_cells(pl.Series(values.astype("datetime64[us]")))
+    if values.dtype.kind == "m":
+        spans = values.astype("timedelta64[us]")
+        return Cells(lambda: texts_of(spans.tolist()), "duration", seconds_of(spans))
+    return object_cells(values.tolist())
 
 
-def _floats(values: NDArray[Any]) -> NDArray[Any]:
-    return values.astype(np.float64, copy=False)
-
-
-def texts_of(cells: Iterable[object]) -> pl.Series:
-    return pl.Series([cell_text(cell) for cell in cells], dtype=pl.String)
+def seconds_of(values: NDArray[Any]) -> NDArray[Any]:
+    """numpy's durations, or its dates since 1970, with NaN for a blank."""
+    unit = f"{values.dtype.kind}8[us]"
+    return np.where(np.isnat(values), np.nan, values.astype(unit).astype(np.int64) / 1e6)
 
 
 def cell_text(cell: object) -> str | None:
     if cell is None or (isinstance(cell, float) and cell != cell):
         return None
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(abs(cell.total_seconds()), 60)
+        clock = f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:09.6f}".removesuffix(
+            ".000000"
+        )
+        return f"-{clock}" if cell < timedelta() else clock
     return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
+
+
+def number_text(cell: object) -> str | None:
+    """For a source that stores whole numbers as floats."""
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else cell_text(cell)
+
+
+def texts_of(cells: Iterable[Any], spell: Callable[[Any], str | None] = cell_text) -> pl.Series:
+    return pl.Series([spell(cell) for cell in cells], dtype=pl.String)
+
+
+def object_cells(cells: Sequence[Any], spell: Callable[[Any], str | None] = cell_text) -> Cells:
+    """Python values, with None or NaN for a blank. If all are of one type, the column has it."""
+    kinds = {each: _stored_as(each) for each in set(map(type, cells)) - {type(None)}}
+    found = set(kinds.values())
+    if len(found) > 1:
+        cells = [cell if cell == cell else None for cell in cells]
+        found = {kinds[type(cell)] for cell in cells if cell is not None}
+    if len(found) == 1 and (stored_as := min(found)) != "text":
+        values = np.array(cells if stored_as == "number" else [*map(_value, cells)], np.float64)
+        return Cells(partial(texts_of, cells, spell), stored_as, values)
+    text = Cells.of_spellings(Spellings.of_texts(map(spell, cells)))
+    if "number" not in found:
+        return replace(text, exact_text=found == {"text"})
+    numbers = [cell if kinds.get(type(cell)) == "number" else None for cell in cells]
+    return replace(text, stored_numbers=np.array(numbers, dtype=np.float64))
+
+
+def category_cells(cells: Iterable[Any]) -> Cells:
+    spellings = Spellings.of_texts(map(cell_text, cells))
+    return replace(Cells.of_spellings(spellings), stored_as="category")
+
+
+def _stored_as(kind: type) -> StoredAs:
+    if issubclass(kind, bool | np.bool_):
+        return "category"
+    if issubclass(kind, Real | Decimal) and not issubclass(kind, np.timedelta64):
+        return "number"
+    if issubclass(kind, time | timedelta):
+        return "duration"
+    return "date" if issubclass(kind, date) else "text"
+
+
+def _value(cell: Any) -> float:
+    if cell is None or cell != cell:
+        return np.nan
+    if isinstance(cell, datetime):
+        return (cell if cell.tzinfo else cell.replace(tzinfo=UTC)).timestamp()
+    if isinstance(cell, date):
+        return (cell - _EPOCH.date()).total_seconds()
+    if isinstance(cell, time):
+        return (datetime.combine(_EPOCH, cell, tzinfo=None) - _EPOCH).total_seconds()
+    return cell.total_seconds() if isinstance(cell, timedelta) else float(cell)
