@@ -18,11 +18,11 @@ from voteql.data.cells.labels import (
     merge_spellings,
     tidy,
 )
-from voteql.data.cells.numerals import is_number
+from voteql.data.cells.quantities import is_number
+from voteql.data.columns.column import UNSEEN, level_codes, measured, stray_rows
 from voteql.data.columns.kinds import kind_of, unit_of
 from voteql.data.columns.odd_rows import refuse_odd_rows
 from voteql.data.columns.readings import readings
-from voteql.data.columns.values import UNSEEN, level_codes, measured, stray_rows
 from voteql.data.dataset import Dataset
 from voteql.data.declared.mentions import in_spec, missing_column
 from voteql.data.declared.row_roles import ids_of, memberships, times_of, weights_of

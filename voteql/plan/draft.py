@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from voteql import limits
 from voteql.core.metrics import METRICS
 from voteql.core.votes import Task
-from voteql.data.cells.numerals import is_number
+from voteql.data.cells.quantities import is_number
 from voteql.data.roles import Roles, offer_task
 from voteql.data.schema import Schema
 from voteql.data.splits import Scheme

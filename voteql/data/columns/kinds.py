@@ -9,10 +9,10 @@ import numpy as np
 
 from voteql.data.cells.dates import day_text
 from voteql.data.cells.labels import in_level_order, is_blank, merge_spellings, tidy
-from voteql.data.cells.numerals import is_sign
+from voteql.data.cells.quantities import is_sign
+from voteql.data.columns.column import stray_rows
 from voteql.data.columns.notation import learn_notation
 from voteql.data.columns.readings import Readings, likely_kind, readings
-from voteql.data.columns.values import stray_rows
 from voteql.data.roles import Roles
 from voteql.data.schema import Column, Kind
 from voteql.data.table import Table, shown

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from voteql.data.cells.dates import is_date, read_date
 from voteql.data.cells.labels import BLANKS_AMONG_NUMBERS, tidy
-from voteql.data.cells.numerals import is_number, read_number
+from voteql.data.cells.quantities import is_number, read_number
 from voteql.data.table import Cells, Spellings, Table
 
 NO_ROWS = np.empty(0, dtype=np.intp)

@@ -14,8 +14,8 @@ from voteql.data.cells.labels import (
     tidy,
     without_zero_fraction,
 )
+from voteql.data.columns.column import coded, measured
 from voteql.data.columns.kinds import level_counts
-from voteql.data.columns.values import coded, measured
 from voteql.data.schema import Column
 from voteql.data.table import Table
 from voteql.errors import counted, mistake

@@ -19,12 +19,12 @@ from voteql.data.cells.labels import (
     is_blank,
     tidy,
 )
-from voteql.data.cells.numerals import is_sign
+from voteql.data.cells.quantities import is_sign
+from voteql.data.columns.column import measured, stray_rows
 from voteql.data.columns.kinds import FEW_VALUES, kind_of, level_counts, typed_column, unit_of
 from voteql.data.columns.notation import has_fractions
 from voteql.data.columns.readings import readings
 from voteql.data.columns.usefulness import CONSTANT, reason_to_leave_out
-from voteql.data.columns.values import measured, stray_rows
 from voteql.data.declared.mentions import SINGLE_ROLES, in_spec
 from voteql.data.roles import TARGET_NAMES, Mention, Roles
 from voteql.data.schema import Column

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from voteql import limits
 from voteql.core.votes import Task
 from voteql.data.cells.labels import merge_spellings
-from voteql.data.cells.numerals import is_number
+from voteql.data.cells.quantities import is_number
+from voteql.data.columns.column import UNSEEN, coded, level_codes, measured
 from voteql.data.columns.kinds import kind_of, level_counts, typed_column
 from voteql.data.columns.notation import has_fractions
 from voteql.data.columns.readings import readings
-from voteql.data.columns.values import UNSEEN, coded, level_codes, measured
 from voteql.data.roles import Mention, Roles, offer_task
 from voteql.data.schema import Column, Schema
 from voteql.data.table import Table

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from voteql.data.cells.numerals import is_number
+from voteql.data.cells.quantities import is_number
 from voteql.data.sources.header import too_many_fields
 from voteql.data.sources.text import decoded
 from voteql.errors import VoteQLError, counted, mistake

@@ -12,7 +12,7 @@ from itertools import chain, islice
 
 import polars as pl
 
-from voteql.data.cells.numerals import is_number
+from voteql.data.cells.quantities import is_number
 from voteql.data.formulas import unescaped
 from voteql.data.roles import TARGET_NAMES
 from voteql.data.schema import Schema, find_name

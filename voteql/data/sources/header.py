@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 
 from voteql.data.cells.dates import is_date
 from voteql.data.cells.labels import BLANKS_AMONG_NUMBERS, tidy
-from voteql.data.cells.numerals import is_sign, read_number
+from voteql.data.cells.quantities import is_sign, read_number
 from voteql.data.schema import Schema
 from voteql.data.table import shown
 from voteql.errors import VoteQLError, counted, mistake

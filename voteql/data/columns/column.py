@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voteql.data.cells.labels import is_blank, label_index
-from voteql.data.cells.numerals import is_sign
+from voteql.data.cells.quantities import is_sign
 from voteql.data.columns.notation import settled_values
 from voteql.data.columns.readings import Readings, readings
 from voteql.data.schema import Column
