@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from voteql.core.decision import Decision
 from voteql.core.votes import Array, Gives
@@ -49,7 +51,7 @@ class TrainedModel:
     def decide(self, table: Dataset, engine: Engine | None) -> Decision:
         """With no engine, on this thread."""
         if engine is None:
-            return self._answer(self.fitted.decide, Frame.of(table))
+            return _unanswered(self._answer(self.fitted.decide, Frame.of(table)), table)
         return self.ask([self.fitted.decide], table, engine)[0]
 
     def ask(self, answerers: Sequence[Answerer], table: Dataset, engine: Engine) -> list[Decision]:
@@ -66,7 +68,8 @@ class TrainedModel:
 
         job = graph.add("predict", None, pieces)
         answers = engine.run(graph, [job])[job].value
-        return [Decision.join(list(parts)) for parts in zip(*answers, strict=True)]
+        decisions = (Decision.join(list(parts)) for parts in zip(*answers, strict=True))
+        return [_unanswered(decision, table) for decision in decisions]
 
     def _answer(self, answerer: Answerer, frame: Frame) -> Decision:
         try:
@@ -76,3 +79,19 @@ class TrainedModel:
         except Exception as failure:
             cause = str(failure).strip() or type(failure).__name__
             raise RunError(f"`{self.name}` failed while predicting: {cause}") from failure
+
+
+def _unanswered(decision: Decision, table: Dataset) -> Decision:
+    """The model took an unreadable cell for a blank, and nothing of that answer may get out."""
+    if (rows := table.unreadable) is None:
+        return decision
+    nothing = np.nan if decision.prediction.dtype.kind == "f" else 0
+    return replace(
+        decision,
+        prediction=np.where(rows, nothing, decision.prediction),
+        scores=None
+        if decision.scores is None
+        else np.where(rows[:, None], np.nan, decision.scores),
+        rejected=decision.rejected | rows,
+        tied=decision.tied & ~rows,
+    )

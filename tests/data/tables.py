@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from voteql.data.dataset import UNANSWERED
 from voteql.data.encoding import encode
 from voteql.data.file_options import DEFAULT_OPTIONS, FileOptions
 from voteql.data.inference import infer_schema
@@ -48,7 +49,7 @@ def noise(rows, seed=0):
 
 def roles(**settings):
     def value(key, written):
-        if written is None or key in ("task", "dates", "decimal", "only_voters"):
+        if written is None or key in ("task", "dates", "decimal", "only_voters", "missing"):
             return written
         return tuple(map(Mention, written)) if isinstance(written, list) else Mention(written)
 
@@ -63,7 +64,7 @@ def train(content, target="y", sheet=None, encoding=None, header=True, **setting
 
 def batches(content, schema):
     """Rows to predict, read with the schema as a model file would hold it."""
-    schema = Schema.from_json(json.loads(json.dumps(schema.to_json())))
+    schema = Schema.restored(json.loads(json.dumps(schema.to_json())))
     return [
         encode(batch, schema, "predict")
         for batch in read_batches(saved(content), DEFAULT_OPTIONS, schema)
@@ -74,12 +75,18 @@ def predict(content, schema):
     return np.vstack([batch.X for batch in batches(content, schema)])
 
 
+def unanswered(content, schema):
+    """The notes that name the rows which `predict` cannot read."""
+    said = (note for batch in batches(content, schema) for note in batch.notes)
+    return "\n".join(note.text for note in said if note.topic == UNANSWERED)
+
+
 def kinds(schema):
-    return {column.name: column.reason or column.kind for column in schema.columns}
+    return {column.name: column.kind for column in schema.columns} | schema.left_out
 
 
 def notes(dataset):
-    return "\n".join(dataset.notes)
+    return "\n".join(note.text for note in dataset.notes)
 
 
 def refusal(step, *arguments, **options):

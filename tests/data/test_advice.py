@@ -18,7 +18,7 @@ HONEST = {f"x{seed}": noise(300, seed) for seed in range(3)}
 
 def leaks(text, **settings):
     schema, dataset = train(text, **settings)
-    return leak_notes(dataset, schema)
+    return [note.text for note in leak_notes(dataset, schema)]
 
 
 @pytest.mark.parametrize(

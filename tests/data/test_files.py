@@ -12,7 +12,17 @@ import pytest
 import xlsxwriter
 from numpy.testing import assert_array_equal
 
-from tests.data.tables import batches, kinds, notes, predict, refusal, rows_text, saved, train
+from tests.data.tables import (
+    batches,
+    kinds,
+    notes,
+    predict,
+    refusal,
+    rows_text,
+    saved,
+    train,
+    unanswered,
+)
 from voteql.data.reading import read_table
 from voteql.data.sources import parquet
 from voteql.data.sources import text as text_source
@@ -280,5 +290,5 @@ def test_batches_add_up_to_the_whole(form, monkeypatch):
 def test_a_later_batch_names_its_own_lines(monkeypatch):
     monkeypatch.setattr(text_source, "CHUNK_BYTES", 64)
     text, schema = rows_text([NAMES, *make_rows(3_000)]).encode(), train(CLEAN)[0]
-    assert "line 3002" in refusal(predict, text + b"inf,Oslo,2024-01-01,2,no\n", schema)
+    assert "line 3002" in unanswered(text + b"inf,Oslo,2024-01-01,2,no\n", schema)
     assert "line 3002" in refusal(predict, text + b"1,Z\xfcrich,2024-01-01,2,no\n", schema)

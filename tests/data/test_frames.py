@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tests.data.tables import columns_text, kinds, predict, refusal, saved, train
-from voteql.data.arrays import encode_array
+from voteql.data.arrays import plain_dataset
 from voteql.data.encoding import encode
 from voteql.data.inference import infer_schema
 from voteql.data.reading import read_table
@@ -44,6 +44,10 @@ def unlabelled(source):
     table = read_table(source)
     schema = infer_schema(table, Roles(), labelled=False)
     return schema, encode(table, schema, "train")
+
+
+def encode_array(X, schema):
+    return plain_dataset(X, schema) or encode(read_table(X), schema, "predict")
 
 
 @pytest.mark.parametrize("library", FRAMES)
@@ -93,7 +97,8 @@ def test_arrays_and_frames_stand_in_for_each_other_by_position():
 def test_faulty_arrays_and_frames_are_refused():
     schema, _ = unlabelled(np.eye(3))
     assert "2 columns, and training had 3" in refusal(encode_array, np.eye(2), schema)
-    assert "row 1, column 2" in refusal(encode_array, np.array([[0, np.inf, 0]]), schema)
+    infinite = encode_array(np.array([[0, np.inf, 0], [0, 1, 0]]), schema)
+    assert infinite.unreadable.tolist() == [True, False]
     for array in (np.ones(3), np.ones((0, 3)), np.ones((3, 0)), np.eye(3) * 1j):
         assert "has shape" in refusal(read_table, array)
     assert "repeated" in refusal(read_table, pd.DataFrame([[1, 2]], columns=["a", "a"]))

@@ -41,7 +41,7 @@ def test_a_table_needs_only_its_target(name):
     target, classes, left_out = TABLES[name]
     schema, dataset = train(path, target)
     assert len(schema.classes) == classes
-    assert [column.name for column in schema.columns if column.reason] == left_out
+    assert list(schema.left_out) == left_out
     frame = pd.read_csv(path, sep=None, engine="python", na_values=["?", " "])
     numbers = [at for at, column in enumerate(schema.features) if column.kind == "number"]
     assert_allclose(dataset.X[:, numbers], frame[[schema.features[at].name for at in numbers]])

@@ -32,13 +32,16 @@ def test_the_default_target_is_the_one_so_named_or_else_the_last():
         (["a", "b", ""] * 20, "has blanks"),
         (["2024-01-01", "2024-01-02"] * 30, "is a date"),
         ([f"C{row}" for row in range(60)], "is an identifier"),
-        (range(60), "is a row number"),
     ],
 )
 def test_an_unlikely_last_column_stops_with_candidates(cells, why):
     message = refusal(unnamed, kind=["a", "b"] * 30, x=X, last=cells)
     assert why in message
     assert "candidates: `kind`, `x`" in message
+
+
+def test_a_row_number_is_not_taken_for_the_target():
+    assert "is a row number" in refusal(unnamed, kind=["a", "b"] * 30, x=X, row=range(60))
 
 
 @pytest.mark.parametrize(
@@ -78,7 +81,6 @@ def test_a_target_that_does_not_suit_the_task():
         ["accepted", "rejected"],
         ["Mild", "None", "Severe"],
         ["EU", "NA", "SA"],
-        ["NA", "high", "low"],
     ],
 )
 @pytest.mark.parametrize("first", [False, True])

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.data.tables import columns_text, kinds, noise, notes, predict, refusal, train
+from tests.data.tables import columns_text, kinds, noise, notes, predict, refusal, train, unanswered
 
 
 def column(cells, separator=",", **settings):
@@ -30,7 +30,7 @@ def seconds(*parts):
         (["1.234", "5.678"], [1.234, 5.678]),
         (["1e3", "2.5E-2", "+4", ".5"], [1000, 0.025, 4, 0.5]),
         (["12.0", "12", "13"], [12, 12, 13]),
-        (["12%", "7.5 %"], [12, 7.5]),
+        (["12%", "7.5 %"], [0.12, 0.075]),
         (["$1,200.50", "-$3", "($4.00)"], [1200.5, -3, -4]),
         (["12,50 €", "3 €"], [12.5, 3]),
         (["12 kg", "3.5 kg"], [12, 3.5]),
@@ -79,7 +79,7 @@ def test_another_column_can_settle_a_notation():
         (["1.5", "2,5"], "mixes two notations"),
         (["13/01/2024", "01/13/2024"], "mixes two notations"),
         (["$5", "$6", "€7"], "one unit"),
-        (["12%", "15%", "0.2"], "per cent"),
+        (["12%", "15%", "20"], "per cent"),
     ],
 )
 def test_a_column_in_two_notations_or_units_is_refused(cells, cause):
@@ -120,7 +120,7 @@ def test_prediction_reads_dates_as_training_did():
     day_first, _ = train(columns_text(x=["13/01/2024", "01/02/2024"]))
     assert predict("x\n03/04/2024\n", day_first)[0, 0] == seconds(2024, 4, 3)
     iso, _ = train(columns_text(x=["2024-01-13", "2024-02-01"]))
-    assert "ambiguous" in refusal(predict, "x\n03/04/2024\n", iso)
+    assert "ambiguous" in unanswered("x\n03/04/2024\n", iso)
 
 
 @pytest.mark.parametrize("rows", [6, 40, 1_000])
@@ -136,10 +136,10 @@ def test_one_stray_word_is_a_named_blank(rows, values):
 
 def test_codes_with_many_words_are_a_category_unless_declared():
     text = columns_text(x=["0", "1", "2", "3+"] * 10)
-    schema, dataset = train(text)
+    schema, _ = train(text)
     assert schema.columns[0].levels == ("0", "1", "2", "3+")
-    assert "`numeric`" in notes(dataset)
-    assert_array_equal(train(text, numeric=["x"])[1].X[:4, 0], [0, 1, 2, np.nan])
+    assert_array_equal(train(text, numeric=["x"])[1].X[:4, 0], [0, 1, 2, 3])
+    assert "`numeric`" in notes(train(text.replace("3+", "many"))[1])
 
 
 @pytest.mark.parametrize(
@@ -170,10 +170,9 @@ def test_a_short_year_that_may_come_first_is_not_taken_for_a_day():
 
 def test_one_later_date_cannot_swap_the_day_and_month_of_others():
     day_first, _ = train(columns_text(x=["13/01/2024", "01/02/2024"]))
-    assert "training had the day first" in refusal(
-        predict, "x\n01/02/2024\n02/13/2024\n", day_first
-    )
-    assert predict("x\n02/13/2024\n", day_first)[0, 0] == seconds(2024, 2, 13)
+    later = "x\n01/02/2024\n02/13/2024\n"
+    assert_array_equal(predict(later, day_first)[:, 0], [seconds(2024, 2, 1), np.nan])
+    assert "the day first, but has `02/13/2024`" in unanswered(later, day_first)
 
 
 def test_the_spec_outranks_another_column_on_the_decimal_mark():

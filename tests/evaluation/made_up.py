@@ -4,8 +4,10 @@ import numpy as np
 
 from voteql.core.decision import Decision
 from voteql.core.metrics import Truth, measure
+from voteql.data.columns.column import IgnoredColumn
+from voteql.data.columns.number import NumberColumn
 from voteql.data.dataset import Dataset
-from voteql.data.schema import Column, Schema
+from voteql.data.schema import Schema
 from voteql.evaluation.record import Evaluation, Fold, Outcome
 
 
@@ -21,7 +23,7 @@ class Run:
             "classification" if classes else "regression",
             classes,
             positive=1 if len(classes) == 2 else None,
-            columns=(Column("x", "number"), Column("key", "ignored", reason="the id")),
+            columns=(NumberColumn("x"), IgnoredColumn("key", reason="the id")),
             id="key",
         )
         self.truth = Truth(y, self.tested.weights, len(classes), self.schema.positive)

@@ -190,7 +190,7 @@ def test_an_unsound_field_is_reported_as_damage(name, format_name, field, value,
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format": 2}, "newer format"), ({"schema": {}}, "damaged"), ({"plugins": 1}, "damaged")],
+    [({"format": 3}, "newer format"), ({"schema": {}}, "damaged"), ({"plugins": 1}, "damaged")],
 )
 def test_an_unusable_manifest_is_explained(change, message, fitted, path):
     fitted("ties").save(path)

@@ -49,8 +49,8 @@ def test_another_zip(file):
 
 def test_a_newer_format_whatever_else_has_changed(file):
     file.write(None)
-    file.replace({"manifest.json": {"format": 2}, "payload.json": None, "arrays.bin": None})
-    refused(file, r"is in a newer format \(2\)")
+    file.replace({"manifest.json": {"format": 3}, "payload.json": None, "arrays.bin": None})
+    refused(file, r"is in a newer format \(3\)")
 
 
 def test_truncation_at_every_length(file):

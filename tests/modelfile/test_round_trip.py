@@ -95,12 +95,12 @@ def test_nesting_deeper_than_recursion_allows(file):
     assert depth == 490
 
 
-def test_the_layout_of_format_1(file):
+def test_the_layout_of_the_file(file):
     array = np.array([[1, 2], [3, 4]], np.int16, order="F")
     payload = {"a": Box(array), 2: (array, float("nan"), b"hi", np.uint8(9), 2**64, "x" * 65)}
     file.write(payload, [BOX], {"labels": ["é"]})
     assert file.entries() == {
-        "manifest.json": '{\n  "format": 1,\n  "labels": [\n    "é"\n  ]\n}\n'.encode(),
+        "manifest.json": '{\n  "format": 2,\n  "labels": [\n    "é"\n  ]\n}\n'.encode(),
         "payload.json": b'{"parts":[["array","<i2",[2,2],"F"],["dict","content",[0]],'
         b'["object","box",[1]],["float","nan"],["bytes",2],["scalar","|u1"],'
         b'["int","0x10000000000000000"],["text","' + b"x" * 65 + b'"],'

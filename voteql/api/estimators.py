@@ -18,11 +18,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from voteql.api.fit import choose, train
 from voteql.api.fit_arguments import Examples, problem_from
-from voteql.api.inputs import SpecLike, engine_for, parsed
+from voteql.api.inputs import SpecLike, announced, engine_for, parsed
 from voteql.api.model import UNSET, Model
 from voteql.core.decision import Decision
 from voteql.core.votes import Array, Gives, Task
-from voteql.data.schema import Column, Schema
+from voteql.data.columns.number import NumberColumn
+from voteql.data.schema import Schema
 from voteql.errors import VoteQLError, mistake
 from voteql.files import StrPath
 from voteql.plan.draft import Draft, draft
@@ -62,7 +63,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         y, labels = self._coded(column_or_1d(np.asarray(y), warn=True))
         weights, groups = _weights(sample_weight), _group_codes(groups)
         check_consistent_length(X, y, weights, groups)
-        problem = problem_from(drafted, Examples(X, y, labels, weights, groups))
+        problem = announced(problem_from(drafted, Examples(X, y, labels, weights, groups)))
         engine = engine_for(self.n_jobs, self.cache, self.client)
         self._trained, self.notes_ = train(problem, choose(problem.plan, self.only), engine, labels)
         if labels is not None:
@@ -183,7 +184,7 @@ def _gives(estimator: _Estimator) -> Gives:
     """Meta-estimators ask before fitting too; then the spec is planned for a stand-in table."""
     if estimator.__sklearn_is_fitted__():
         return estimator.model_.trained.gives
-    stand_in = Schema(None, "classification", ("0", "1"), 1, (Column("x0", "number"),))
+    stand_in = Schema(None, "classification", ("0", "1"), 1, (NumberColumn("x0"),))
     try:
         plan = _draft(estimator.spec, "classification", None).plan(stand_in, 1_000, False)
         return choose(plan, estimator.only).gives
@@ -209,7 +210,7 @@ class VoteQLClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     @available_if(lambda self: _gives(self) == "margins")  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> Array:
         """The margins of a learner such as `svm`; with two classes, those of the second."""
-        margins = np.asarray(self.decide(X).scores)
+        margins = np.asarray(self.model_._decide(self._table(X)).scores)
         return margins[:, 1] if len(self.classes_) == 2 else margins
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,13 +11,15 @@ import numpy as np
 
 from voteql.api.inputs import problem_of
 from voteql.core.votes import Array
+from voteql.data.cells.labels import find_label
+from voteql.data.columns.missing import without_missing
 from voteql.data.declared.mentions import resolve
 from voteql.data.declared.target import check_classes, choose_positive
-from voteql.data.declared.voters import voter_column
+from voteql.data.declared.voters import with_voters
 from voteql.data.encoding import encode
 from voteql.data.inference import infer_schema
 from voteql.data.reading import Table, read_table
-from voteql.data.roles import Mention, Roles
+from voteql.data.roles import Mention, Missing, Roles
 from voteql.data.schema import Schema, find_name
 from voteql.errors import mistake
 from voteql.plan.draft import Draft
@@ -62,7 +65,22 @@ def _roles(roles: Roles, table: Table, examples: Examples) -> Roles:
             raise mistake(message, "leave out one of them", role.span)
     # Neither is needed here; but where `X` has them, neither may become a feature.
     unused = [it for it in (roles.target, roles.folds) if it and find_name(it.text, table.names)]
-    return replace(roles, target=None, folds=None, drop=(*roles.drop, *unused))
+    missing = tuple(_missing_in_features(roles, examples))
+    return replace(roles, target=None, folds=None, drop=(*roles.drop, *unused), missing=missing)
+
+
+def _missing_in_features(roles: Roles, examples: Examples) -> Iterator[Missing]:
+    """An estimator leaves no row out, so `y` must be free of the values that are blanks in it."""
+    for missing in roles.missing:
+        columns = tuple(column for column in missing.columns if column != roles.target)
+        if roles.target in missing.columns or not missing.columns:
+            targets = np.unique(examples.y) if examples.labels is None else examples.labels
+            for target in map(str, targets.tolist()):
+                if find_label(target, missing.values) is not None:
+                    message = f"`y` holds `{target}`, which the spec names in `missing`"
+                    raise mistake(message, "leave those rows out of `X` and `y`")
+        if columns or not missing.columns:
+            yield replace(missing, columns=columns)
 
 
 def _with_classes(schema: Schema, table: Table, roles: Roles, examples: Examples) -> Schema:
@@ -72,7 +90,4 @@ def _with_classes(schema: Schema, table: Table, roles: Roles, examples: Examples
         counts.update(dict(zip(classes, np.bincount(examples.y).tolist(), strict=True)))
         check_classes(counts, "`y`", roles)
     schema = replace(schema, classes=classes, positive=choose_positive(classes, counts, roles))
-    # How a voter is read depends on the classes.
-    notes = list(schema.notes)
-    voters = tuple(voter_column(table, it, schema, roles, notes) for it in roles.voters)
-    return replace(schema, voters=voters, notes=tuple(notes))
+    return with_voters(schema, without_missing(table, schema.missing), roles)

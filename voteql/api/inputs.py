@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,11 @@ from voteql.data.roles import Mention, Roles
 from voteql.data.schema import Schema
 from voteql.engine.cache import Cache
 from voteql.engine.scheduler import Engine, Progress
-from voteql.errors import Source, VoteQLError, mistake
+from voteql.errors import Source, VoteQLError, listing, mistake
 from voteql.language.parser import parse, read_spec
 from voteql.language.syntax import Spec
 from voteql.mistakes import Mistakes
+from voteql.notes import Note
 from voteql.plan.draft import Draft, draft
 from voteql.plan.problem import Problem
 from voteql.threads import available_cores
@@ -75,8 +77,29 @@ def problem_of(drafted: Draft, schema: Schema, table: Dataset, source: str) -> P
     return Problem(plan, schema, table, source)
 
 
+def announced(problem: Problem) -> Problem:
+    """The command line's heading names the columns left out. A program has to be told."""
+    from voteql.data.columns.usefulness import JUDGEMENTS
+
+    judged = {name: why for name, why in problem.schema.left_out.items() if why in JUDGEMENTS}
+    if not judged:
+        return problem
+    named = "; ".join(
+        f"{listing((name for name in judged if judged[name] == why), most=100)} ({why})"
+        for why in dict.fromkeys(judged.values())
+    )
+    text = (
+        f"left out {named}; to keep a column, name it in `numeric` or `categorical`, "
+        "and to silence this, in `drop`"
+    )
+    warnings.warn(text, UserWarning, stacklevel=3)
+    notes = (Note("left out", "", text), *problem.table.notes)
+    return replace(problem, table=replace(problem.table, notes=notes))
+
+
 def _names_columns(roles: Roles) -> bool:
-    others = roles.sample_weight, roles.folds, roles.conditions, roles.voters
+    others = [roles.sample_weight, roles.folds, roles.conditions, roles.voters, roles.date]
+    others += [missing.columns for missing in roles.missing]
     return any(others) or any(getattr(roles, role) for role in _NAMING_COLUMNS)
 
 

@@ -10,18 +10,19 @@ from typing import Any
 import numpy as np
 
 from voteql.api.fit import choose, train
-from voteql.api.inputs import SpecLike, engine_for, read_problem
+from voteql.api.inputs import SpecLike, announced, engine_for, read_problem
 from voteql.core.aggregation import TOLERANCE
 from voteql.core.decision import Decision
 from voteql.core.votes import Array
-from voteql.data.arrays import encode_array
-from voteql.data.dataset import Dataset
+from voteql.data.arrays import plain_dataset
+from voteql.data.dataset import UNANSWERED, Dataset
 from voteql.data.file_options import DEFAULT_OPTIONS, FileOptions
 from voteql.data.schema import find_name
 from voteql.engine.scheduler import Engine
-from voteql.errors import counted, mistake
+from voteql.errors import Diagnostic, VoteQLError, counted, mistake
 from voteql.files import StrPath
 from voteql.kinds.common.node import Node
+from voteql.notes import texts
 from voteql.plan.problem import Problem
 from voteql.trained import FEW_ROWS, TrainedModel
 
@@ -73,11 +74,8 @@ class Model:
         self, X: Any, *, sheet: str | None = None, encoding: str | None = None, header: bool = True
     ) -> Decision:
         """Each row's prediction, scores, and whether it is rejected."""
-        decision, labels = (
-            self._decide(X, FileOptions(sheet, encoding, header)),
-            self.trained.labels,
-        )
-        if labels is None:
+        decision = self._decide(X, FileOptions(sheet, encoding, header), may_reject=True)
+        if (labels := self.trained.labels) is None:
             return decision
         return replace(decision, prediction=labels[decision.prediction], classes=labels)
 
@@ -96,10 +94,8 @@ class Model:
         cure = "call `decide`, which marks the rejected rows, or give `rejected_label=`"
         if rejected_label is UNSET and self.trained.rejects:
             raise mistake(f"`{self.name}` can reject rows, which then have no prediction", cure)
-        decision, labels = (
-            self._decide(X, FileOptions(sheet, encoding, header)),
-            self.trained.labels,
-        )
+        options, labels = FileOptions(sheet, encoding, header), self.trained.labels
+        decision = self._decide(X, options, may_reject=rejected_label is not UNSET)
         answers = decision.prediction if labels is None else labels[decision.prediction]
         if rejected_label is not UNSET:
             answers = answers.astype(_holding(answers.dtype, rejected_label))
@@ -122,17 +118,23 @@ class Model:
 
         write_model(self.trained, path)
 
-    def _decide(self, X: Any, options: FileOptions = DEFAULT_OPTIONS) -> Decision:
+    def _decide(
+        self, X: Any, options: FileOptions = DEFAULT_OPTIONS, may_reject: bool = False
+    ) -> Decision:
         table = self._encoded(X, options)
+        if table.unreadable is not None and not may_reject:
+            cure = "write it as in training, or call `decide`, which marks such rows as rejected"
+            first = [note.text for note in table.notes if note.topic == UNANSWERED][:5]
+            raise VoteQLError(*(Diagnostic(text, cure) for text in first))
         for note in table.notes:
-            logging.getLogger("voteql").info(note)
+            logging.getLogger("voteql").info(note.text)
         return self.trained.decide(table, engine_for(self.jobs) if len(table) > FEW_ROWS else None)
 
     def _encoded(self, X: Any, options: FileOptions) -> Dataset:
         if isinstance(X, list | tuple):
             X = _as_array(X)
-        if isinstance(X, np.ndarray):
-            return encode_array(X, self.trained.schema)
+        if (plain := plain_dataset(X, self.trained.schema)) is not None:
+            return plain
 
         from voteql.data.encoding import encode
         from voteql.data.reading import read_table
@@ -183,7 +185,7 @@ def fit(
 
     `only` names it, where the spec has several. The other arguments are those of `run`.
     """
-    problem = read_problem(spec, data, target, FileOptions(sheet, encoding, header))
+    problem = announced(read_problem(spec, data, target, FileOptions(sheet, encoding, header)))
     node = choose(problem.plan, only)
     return fit_problem(problem, node, engine_for(jobs, cache, client), data, jobs)
 
@@ -194,7 +196,7 @@ def fit_problem(
     from voteql.data.leaks import leak_notes
 
     trained, notes = train(problem, node, engine, _labels(problem, data))
-    return Model(trained, (*leak_notes(problem.table, problem.schema), *notes), jobs)
+    return Model(trained, (*texts(leak_notes(problem.table, problem.schema)), *notes), jobs)
 
 
 def _labels(problem: Problem, data: Any) -> Array | None:

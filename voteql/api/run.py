@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from voteql.api.inputs import SpecLike, engine_for, parsed, read_problem
+from voteql.api.inputs import SpecLike, announced, engine_for, parsed, read_problem
 from voteql.data.dataset import Dataset
 from voteql.data.file_options import FileOptions
 from voteql.engine.scheduler import Engine
@@ -44,7 +44,7 @@ def run(
     file whose first row is data.
     """
     options = FileOptions(sheet, encoding, header)
-    problem = read_problem(spec, data, target, options)
+    problem = announced(read_problem(spec, data, target, options))
     tested = read_test(problem, test, options, test_sheet)
     return evaluate(problem, engine_for(jobs, cache, client), tested, importance)
 
@@ -75,7 +75,7 @@ def evaluate(problem: Problem, engine: Engine, test: Dataset | None, importance:
     from voteql.report.results import Results
 
     evaluation = Evaluator(problem, engine, test, importance).evaluate()
-    leaks = leak_notes(problem.table, problem.schema)
+    leaks = texts(leak_notes(problem.table, problem.schema))
     return Results(replace(evaluation, notes=(*leaks, *evaluation.notes)))
 
 
@@ -102,7 +102,7 @@ def check_problem(problem: Problem) -> tuple[str, ...]:
     from voteql.evaluation.evaluator import Evaluator
 
     folds = Evaluator(problem, engine_for(), None).folds
-    return (*leak_notes(problem.table, problem.schema), *problem.notes, *folds.notes)
+    return (*texts(leak_notes(problem.table, problem.schema)), *problem.notes, *folds.notes)
 
 
 def explain(

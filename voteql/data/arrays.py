@@ -12,25 +12,19 @@ from voteql.data.schema import Schema
 from voteql.errors import counted, listing, mistake
 
 
-def encode_array(X: NDArray[Any], schema: Schema) -> Dataset:
-    """Rows to predict. A float64 array of just the features is used as it is, not copied."""
-    if not (schema.all_numbers and schema.id is None and _is_plain(X)) or schema.voters:
-        from voteql.data.encoding import encode
-        from voteql.data.reading import read_table
-
-        return encode(read_table(X), schema, "predict")
+def plain_dataset(X: Any, schema: Schema) -> Dataset | None:
+    """Rows to predict, if they need no reading. A float64 array of the features is not copied."""
+    plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "fiub" and len(X) > 0
+    if not (plain and schema.takes_any_number and schema.id is None) or schema.voters:
+        return None
     values = features = X.astype(np.float64, copy=False)
-    conditions = {}
+    conditions: dict[str, NDArray[Any]] = {}
     if not X.shape[1] == len(schema.features) == len(schema.inputs) or schema.conditions:
         position = {name: at for at, name in enumerate(names_by_position(X.shape[1], schema))}
         features = values[:, [position[column.name] for column in schema.features]]
         conditions = {column.name: values[:, position[column.name]] for column in schema.conditions}
-    if np.isinf(features).any() or any(np.isinf(each).any() for each in conditions.values()):
-        row, column = np.argwhere(np.isinf(values))[0]
-        raise mistake(
-            f"the array has an infinite value in row {row + 1}, column {column + 1}",
-            "put a finite number there, or NaN for a blank",
-        )
+    if np.isinf(values).any():
+        return None
     return Dataset(features, row_numbers=np.arange(1, len(X) + 1), conditions=conditions)
 
 
@@ -44,7 +38,3 @@ def names_by_position(width: int, schema: Schema) -> tuple[str, ...]:
         f"the array has {counted(width, 'column')}, and training had {len(schema.columns)}",
         f"give {listing(column.name for column in schema.columns)}, in that order",
     )
-
-
-def _is_plain(X: NDArray[Any]) -> bool:
-    return type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "fiub" and len(X) > 0

@@ -8,6 +8,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from voteql.notes import Note
+
+UNANSWERED = "unanswered"  # the topic of the notes that name the unreadable rows
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -34,7 +38,9 @@ class Dataset:
     # Labels that training never saw; `y` numbers them on from the last class.
     unseen_labels: tuple[str, ...] = ()
     relative_weights: bool = False  # only their ratios matter, as under `sample_weight COL`
-    notes: tuple[str, ...] = ()
+    # Which rows to predict have a cell that cannot be read as in training; None if none has.
+    unreadable: NDArray[Any] | None = None
+    notes: tuple[Note, ...] = ()
 
     def __len__(self) -> int:
         return len(self.X)

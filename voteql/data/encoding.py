@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -11,60 +10,71 @@ from numpy.typing import NDArray
 
 from voteql.data.arrays import names_by_position
 from voteql.data.cells.labels import (
-    BLANKS,
     BLANKS_OR_CLASSES,
     in_label_order,
+    is_gap,
     label_index,
     merge_spellings,
     tidy,
+    word_key,
 )
-from voteql.data.cells.quantities import is_number
-from voteql.data.columns.column import UNSEEN, level_codes, measured, stray_rows
-from voteql.data.columns.kinds import kind_of, unit_of
+from voteql.data.columns.category import UNSEEN, CategoryColumn
+from voteql.data.columns.column import Column
+from voteql.data.columns.missing import without_missing
 from voteql.data.columns.odd_rows import refuse_odd_rows
-from voteql.data.columns.readings import readings
-from voteql.data.dataset import Dataset
+from voteql.data.dataset import UNANSWERED, Dataset
 from voteql.data.declared.mentions import in_spec, missing_column
 from voteql.data.declared.row_roles import ids_of, memberships, times_of, weights_of
-from voteql.data.declared.voters import votes_of
+from voteql.data.declared.voters import bad_vote, votes_of
 from voteql.data.roles import Mention
-from voteql.data.schema import Column, Schema, find_name
+from voteql.data.schema import Schema, find_name
 from voteql.data.table import Table, shown
 from voteql.errors import Diagnostic, VoteQLError, counted, listing, mistake
-from voteql.notes import texts
+from voteql.notes import Note, once_each
 
 Purpose = Literal["train", "test", "predict"]
+_MOST_NAMED = 50  # unreadable rows in one batch
 
 
 def encode(table: Table, schema: Schema, purpose: Purpose) -> Dataset:
-    """`train` and `test` leave out rows with no target or no weight; `predict` keeps them all."""
+    """`train` and `test` leave out rows with no target or no weight; `predict` keeps them all.
+
+    A cell that cannot be read as in training is an error, but in `predict` it only marks its row.
+    """
     found = _find_columns(table, schema, purpose)
-    notes = [*texts(table.notes), *(schema.notes if purpose == "train" else ())]
+    notes = [*table.notes, *(schema.notes if purpose == "train" else ())]
+    table = without_missing(
+        table, [(found[it], values) for it, values in schema.missing if it in found]
+    )
     if purpose != "train":
-        numbers = [found[column.name] for column in schema.features if column.kind == "number"]
-        levels = (level for column in schema.features for level in column.levels)
+        numbers = [found[it.name] for it in schema.columns if it.kind == "number"]
+        levels = (level for it in schema.columns if it.kind == "category" for level in it.levels)
         refuse_odd_rows(table, numbers, levels)
     if purpose == "predict":
         return _with_inputs(Dataset(np.empty(0)), table, schema, found, notes, purpose)
     measures = {column.name: column for column in schema.measures}
-
-    def measure(name: str) -> Column:
-        return measures.get(name, Column(name, "number"))
-
     y = weights = None
     unseen: tuple[str, ...] = ()
     if schema.target is not None:
-        name = found[schema.target]
-        if schema.task == "regression":
-            y = measured(table, name, measure(schema.target), notes, _peers(schema, found))
+        name, measure = found[schema.target], measures.get(schema.target)
+        if measure and schema.task == "regression":
+            y = measure.read_or_refuse(table, name)
         else:
-            y, unseen = _labels(table, name, schema, purpose, notes)
+            y, unseen = _labels(table, name, schema, measure.blanks if measure else None)
+        # In training, only rows of zero weight can have a new label, and they are left out.
+        if unseen := unseen if purpose == "test" else ():
+            rows = counted(int((y >= len(schema.classes)).sum()), "row")
+            text = (
+                f"{table.source} has labels that training never saw, so no model can get its "
+                f"{rows} with them right: {listing(unseen)}"
+            )
+            notes.append(Note("new labels", table.source, text))
         table, y = _with_target(table, name, y, schema, notes)
     if schema.sample_weight is not None:
-        name = found[schema.sample_weight]
-        weights = weights_of(table, name, measure(schema.sample_weight), notes)
+        weights = weights_of(table, found[schema.sample_weight], measures[schema.sample_weight])
         if len(kept := np.flatnonzero(weights)) < len(table):
-            notes.append(f"left out {counted(len(table) - len(kept), 'row')} of zero weight")
+            text = f"left out {counted(len(table) - len(kept), 'row')} of zero weight"
+            notes.append(Note("zero weight", table.source, text))
             table, weights, y = table.take(kept), weights[kept], None if y is None else y[kept]
     dataset = Dataset(
         np.empty(0), y, weights, unseen_labels=unseen, relative_weights=weights is not None
@@ -75,8 +85,7 @@ def encode(table: Table, schema: Schema, purpose: Purpose) -> Dataset:
     if schema.folds in found:
         dataset = replace(dataset, folds=memberships(table, found[schema.folds], "fold")[0])
     if schema.time in found:
-        times = times_of(table, found[schema.time], measure(schema.time), notes)
-        dataset = replace(dataset, times=times)
+        dataset = replace(dataset, times=times_of(table, found[schema.time], measures[schema.time]))
     return _with_inputs(dataset, table, schema, found, notes, purpose)
 
 
@@ -125,53 +134,56 @@ def _goes_by_position(table: Table, schema: Schema, purpose: Purpose) -> bool:
     return table.origin != "frame" or (unnamed and schema.target is None and not matched)
 
 
-def _peers(schema: Schema, found: dict[str, str]) -> list[tuple[str, Column]]:
-    return [(found[column.name], column) for column in schema.features]
-
-
 def _with_inputs(
     dataset: Dataset,
     table: Table,
     schema: Schema,
     found: dict[str, str],
-    notes: list[str],
+    notes: list[Note],
     purpose: Purpose,
 ) -> Dataset:
-    peers = _peers(schema, found)
-    mistakes: list[Diagnostic] = []
+    faults: dict[Column, NDArray[Any]] = {}  # the rows that each column cannot read
 
-    def values(column: Column) -> NDArray[Any]:
-        name = found[column.name]
-        if column.kind != "category":
-            return measured(table, name, column, notes, peers)
-        spellings = table.cells[name].spellings
-        codes = level_codes(table, name, column.levels)
-        if purpose != "train" and UNSEEN in codes:
-            new = [tidy(spellings.texts[at]) for at in np.flatnonzero(codes == UNSEEN)]
-            notes.append(
-                f"`{name}` has {counted(len(new), 'value')} that training never saw, "
-                f"such as {shown(min(new))}"
-            )
-        return spellings.spread(codes)
+    def values(column: Column, votes: bool = False) -> NDArray[Any]:
+        name = found[column.source]
+        read = votes_of(table, name, column, schema) if votes else column.read_all(table, name)
+        if column.kind == "category" and not votes:
+            notes.extend(_new_levels(table, name, read) if purpose != "train" else ())
+        elif (unreadable := np.isinf(read)).any():
+            faults[column] = np.flatnonzero(unreadable)
+            return np.where(unreadable, np.nan, read)
+        return read
+
+    def complaint(column: Column, row: int) -> Diagnostic:
+        if column in schema.voters:
+            return bad_vote(table, found[column.source], row, column, schema)
+        return column.complaint(table, found[column.source], row)
 
     X = np.empty((len(table), len(schema.features)), order="F")
     for position, column in enumerate(schema.features):
-        try:
-            X[:, position] = values(column)
-        except VoteQLError as error:
-            mistakes += error.diagnostics
-    if mistakes:
-        raise VoteQLError(*mistakes)
-    if purpose == "predict" and X.shape[1] > 1 and len(empty := _blank_rows(X)):
-        notes.append(
+        X[:, position] = values(column)
+    conditions = {column.name: values(column) for column in schema.conditions}
+    voters = {column.name: values(column, votes=True) for column in schema.voters}
+    if faults and purpose != "predict":
+        raise VoteQLError(*(complaint(column, rows[0]) for column, rows in faults.items()))
+    unreadable = None
+    if faults:
+        unreadable = np.zeros(len(table), dtype=bool)
+        unreadable[np.concatenate(list(faults.values()))] = True
+        rows = np.flatnonzero(unreadable)
+        for row in rows[:_MOST_NAMED]:
+            column = next(column for column, unread in faults.items() if row in unread)
+            text = f"a row has no answer: {complaint(column, row).message}"
+            notes.append(Note(UNANSWERED, str(table.row_numbers[row]), text))
+        if len(rest := rows[_MOST_NAMED:]):
+            text = f"{counted(len(rest), 'more row')} cannot be read, from {table.place(rest[0])}"
+            notes.append(Note(UNANSWERED, str(table.row_numbers[rest[0]]), text))
+    if purpose == "predict" and X.shape[1] > 1 and len(empty := _blank_rows(X, unreadable)):
+        text = (
             f"every feature is blank in {counted(len(empty), 'row')}, "
             f"starting on {table.place(empty[0])}"
         )
-    conditions = {column.name: values(column) for column in schema.conditions}
-    voters = {
-        voter.name: votes_of(table, found[voter.name], voter, schema, notes)
-        for voter in schema.voters
-    }
+        notes.append(Note("blank rows", table.source, text))
     ids, id_hashes = ids_of(table, found[schema.id]) if schema.id in found else (None, None)
     return replace(
         dataset,
@@ -181,44 +193,49 @@ def _with_inputs(
         row_numbers=table.row_numbers,
         conditions=conditions,
         voters=voters,
-        notes=tuple(dict.fromkeys(notes)),
+        unreadable=unreadable,
+        notes=once_each(notes),
     )
 
 
-def _blank_rows(X: NDArray[Any]) -> NDArray[Any]:
-    rows = np.flatnonzero(np.isnan(X[:, 0]))
+def _new_levels(table: Table, name: str, codes: NDArray[Any]) -> list[Note]:
+    if not (unseen := codes == UNSEEN).any():
+        return []
+    new = set(map(tidy, table.cells[name].spellings.take(np.flatnonzero(unseen)).texts))
+    text = (
+        f"`{name}` has {counted(len(new), 'value')} that training never saw, "
+        f"such as {shown(min(new))}"
+    )
+    return [Note("new levels", name, text)]
+
+
+def _blank_rows(X: NDArray[Any], unreadable: NDArray[Any] | None) -> NDArray[Any]:
+    blank = np.isnan(X[:, 0])
+    rows = np.flatnonzero(blank if unreadable is None else blank & ~unreadable)
     return np.compress(np.isnan(X[rows]).all(axis=1), rows)
 
 
 def _labels(
-    table: Table, name: str, schema: Schema, purpose: Purpose, notes: list[str]
+    table: Table, name: str, schema: Schema, strays: tuple[str, ...] | None
 ) -> tuple[NDArray[Any], tuple[str, ...]]:
-    """Class indexes with NaN for none, and the labels that training never saw."""
-    spellings = table.cells[name].spellings
-    codes = level_codes(table, name, schema.classes)
-    new = Counter({spellings.texts[at]: 0 for at in np.flatnonzero(codes == UNSEEN)})
-    if new and all(map(is_number, schema.classes)) and kind_of(table, name) == "number":
-        read = readings(table, name, "number")
-        for at in np.unique(spellings.codes[stray_rows(read, unit_of(read))]):
-            if new.pop(spellings.texts[at], None) is not None:
-                codes[at] = np.nan
-    # In training, only rows of zero weight can have a new label, and they are left out.
-    if not new or purpose == "train":
-        return spellings.spread(codes), ()
-    new.update({text: spellings.counts[text] for text in new})
+    """Class indexes with NaN for none, and the labels that training never saw.
+
+    `strays` are the words that were blanks among labels that are numbers.
+    """
+    spellings, column = table.cells[name].spellings, CategoryColumn(name, levels=schema.classes)
+    codes = {text: column.read(text) for text in spellings.texts}
+    new = {text: spellings.counts[text] for text, code in codes.items() if code == UNSEEN}
+    if strays is not None:
+        blanks = [text for text in new if is_gap(text) or word_key(text) in strays]
+        codes |= dict.fromkeys(blanks, np.nan)
+        new = {text: rows for text, rows in new.items() if text not in blanks}
     unseen = in_label_order(set(merge_spellings(new).values()))
-    index = label_index(unseen)
-    for at in np.flatnonzero(codes == UNSEEN):
-        codes[at] = len(schema.classes) + (index.find(spellings.texts[at]) or 0)
-    notes.append(
-        f"{table.source} has labels that training never saw, so no model can get its "
-        f"{counted(new.total(), 'row')} with them right: {listing(unseen)}"
-    )
-    return spellings.spread(codes), unseen
+    codes |= {text: len(schema.classes) + (label_index(unseen).find(text) or 0) for text in new}
+    return spellings.spread(np.array(list(codes.values()), dtype=np.float64)), unseen
 
 
 def _with_target(
-    table: Table, name: str, y: NDArray[Any], schema: Schema, notes: list[str]
+    table: Table, name: str, y: NDArray[Any], schema: Schema, notes: list[Note]
 ) -> tuple[Table, NDArray[Any]]:
     absent = np.isnan(y)
     if absent.all():
@@ -233,8 +250,8 @@ def _with_target(
         note = f"left out {counted(len(rows), 'row')} with no target, from {table.place(rows[0])}"
         if words:
             note += f", taking {listing(words, most=4)} for a blank"
-        if schema.classes and {word.casefold() for word in words} - (BLANKS - BLANKS_OR_CLASSES):
+        if schema.classes and {word.casefold() for word in words} & BLANKS_OR_CLASSES:
             note += f" (if it is a class, write `categorical {in_spec(name)}`)"
-        notes.append(note)
+        notes.append(Note("no target", table.source, note))
         table, y = table.take(np.flatnonzero(~absent)), y[~absent]
     return table, y.astype(np.int32 if schema.task == "classification" else np.float64)

@@ -9,24 +9,37 @@ import numpy as np
 
 from voteql.core.votes import Task
 from voteql.data.cells.labels import in_label_order
-from voteql.data.columns.kinds import (
-    kind_of,
-    level_counts,
-    mixture_note,
-    typed_column,
-    typing_notes,
-)
+from voteql.data.columns.category import CategoryColumn, level_counts
+from voteql.data.columns.column import IgnoredColumn
+from voteql.data.columns.kinds import are_codes, kind_of, mixture_note, typing_notes
+from voteql.data.columns.missing import without_missing
+from voteql.data.columns.number import measure_column
 from voteql.data.columns.odd_rows import refuse_odd_rows
 from voteql.data.columns.readings import readings
-from voteql.data.columns.usefulness import CONSTANT, EMPTY, ROW_NUMBER, reason_to_leave_out
-from voteql.data.declared.mentions import SINGLE_ROLES, in_spec, resolve, target_clashes
-from voteql.data.declared.row_roles import weights_of
+from voteql.data.columns.usefulness import (
+    CONSTANT,
+    EMPTY,
+    IDENTIFIER,
+    ROW_NUMBER,
+    is_named_as_identifier,
+    reason_to_leave_out,
+)
+from voteql.data.declared.mentions import (
+    SINGLE_ROLES,
+    in_spec,
+    missing_values,
+    resolve,
+    target_clashes,
+)
+from voteql.data.declared.row_roles import time_column, weights_of
 from voteql.data.declared.target import check_classes, choose_positive, choose_target, read_target
-from voteql.data.declared.voters import labels_of_voters, voter_column
+from voteql.data.declared.voters import labels_of_voters, with_voters
 from voteql.data.roles import Mention, Roles
-from voteql.data.schema import Column, Kind, Schema
+from voteql.data.schema import KINDS, AnyColumn, Schema
 from voteql.data.table import Table
-from voteql.errors import Diagnostic, VoteQLError, listing, mistake
+from voteql.errors import VoteQLError, listing, mistake
+from voteql.mistakes import Mistakes
+from voteql.notes import Note
 
 _ROLE_REASONS = {
     "id": "the id",
@@ -39,6 +52,8 @@ _ROLE_REASONS = {
 def infer_schema(table: Table, roles: Roles, *, labelled: bool = True) -> Schema:
     """Type every column. Without `labelled`, the target is not in the table."""
     roles = resolve(roles if labelled else replace(roles, target=None), table)
+    missing = missing_values(roles, table)
+    table = without_missing(table, missing)
     refuse_odd_rows(table, [name for name in table.names if kind_of(table, name) == "number"])
     target = choose_target(table, roles) if labelled else None
     if target is not None and (clashes := target_clashes(roles, target)):
@@ -46,21 +61,20 @@ def infer_schema(table: Table, roles: Roles, *, labelled: bool = True) -> Schema
     schema, rows = _outcome(table, target, roles, labelled)
     notes = list(schema.notes)
     columns = _columns(rows, table, target, roles, notes)
-    features = {column.name: column for column in columns if column.kind != "ignored"}
-    measures = schema.measures
-    if roles.time:
-        measures += (_time_column(rows, roles.time, roles),)
-    return replace(
+    features = {it.name: it for it in columns if not isinstance(it, IgnoredColumn)}
+    time = (time_column(rows, roles.time, roles),) if roles.time else ()
+    schema = replace(
         schema,
         columns=columns,
         conditions=tuple(
-            features.get(name) or typed_column(rows, name, _kind(rows, name, roles), roles)
+            features.get(name) or KINDS[_kind(rows, name, roles)].learn(rows, name, roles)
             for name in (mention.text for mention in roles.conditions)
         ),
-        voters=tuple(voter_column(rows, mention, schema, roles, notes) for mention in roles.voters),
-        measures=measures,
+        measures=schema.measures + time,
+        missing=missing,
         notes=tuple(notes),
     )
+    return with_voters(schema, rows, roles)
 
 
 def _outcome(table: Table, name: str | None, roles: Roles, labelled: bool) -> tuple[Schema, Table]:
@@ -76,15 +90,15 @@ def _outcome(table: Table, name: str | None, roles: Roles, labelled: bool) -> tu
     rows = table.take(np.flatnonzero(keep))
     measures = [target.measure] if target and target.measure else []
     if roles.sample_weight:
-        measures.append(typed_column(rows, roles.sample_weight.text, "number", roles))
-        rows = rows.take(np.flatnonzero(weights_of(rows, measures[-1].name, measures[-1], [])))
+        measures.append(measure_column(rows, roles.sample_weight.text, roles))
+        rows = rows.take(np.flatnonzero(weights_of(rows, measures[-1].name, measures[-1])))
     task: Task = target.task if target else roles.task or "classification"
     counts: Counter[str] = Counter()
     notes = list(target.notes if target else ())
     if target and name is not None and task == "classification":
         counts = level_counts(rows, name, target.real_blanks)
         check_classes(counts, f"the target `{name}`", roles)
-        notes += typing_notes(rows, Column(name, "category")) + mixture_note(rows, name)
+        notes += typing_notes(rows, CategoryColumn(name)) + mixture_note(rows, name)
     elif target is None and labelled:
         task, counts = labels_of_voters(rows, roles)
     classes = in_label_order(counts)
@@ -94,31 +108,36 @@ def _outcome(table: Table, name: str | None, roles: Roles, labelled: bool) -> tu
     return replace(schema, **named), rows
 
 
-def _kind(table: Table, name: str, roles: Roles) -> Kind:
-    if Mention(name) in roles.categorical:
-        return "category"
-    return "number" if Mention(name) in roles.numeric else kind_of(table, name)
+def _declared_kind(name: str, roles: Roles) -> str | None:
+    declared = {"category": roles.categorical, "number": roles.numeric, "date": roles.date}
+    return next((kind for kind, names in declared.items() if Mention(name) in names), None)
+
+
+def _kind(table: Table, name: str, roles: Roles) -> str:
+    if declared := _declared_kind(name, roles):
+        return declared
+    kind = kind_of(table, name)
+    if kind != "number" or roles.time == Mention(name) or not are_codes(table, name):
+        return kind
+    if roles.decimal == "comma" and readings(table, name, kind).proofs[1] is not None:
+        return kind
+    # Codes that seldom recur would be left out, and their order may be worth something.
+    lost = reason_to_leave_out(table, name, "category", table) == IDENTIFIER
+    return kind if lost and not is_named_as_identifier(table, name) else "category"
 
 
 def _columns(
-    rows: Table, whole: Table, target: str | None, roles: Roles, notes: list[str]
-) -> tuple[Column, ...]:
+    rows: Table, whole: Table, target: str | None, roles: Roles, notes: list[Note]
+) -> tuple[AnyColumn | IgnoredColumn, ...]:
     reasons = {name: _reason(rows, whole, name, roles) for name in rows.names if name != target}
     if all(reasons.values()) and not roles.only_voters:
         reasons = _last_resort(reasons, rows, notes)
-    columns = []
-    mistakes: list[Diagnostic] = []
-    for name, reason in reasons.items():
-        if reason:
-            columns.append(Column(name, "ignored", reason=reason))
-            continue
-        try:
-            columns.append(_feature(rows, name, roles, notes))
-        except VoteQLError as error:
-            mistakes += error.diagnostics
-    if mistakes:
-        raise VoteQLError(*mistakes)
-    return tuple(columns)
+
+    def column(name: str) -> AnyColumn | IgnoredColumn:
+        reason = reasons[name]
+        return IgnoredColumn(name, reason=reason) if reason else _feature(rows, name, roles, notes)
+
+    return tuple(Mistakes.each(column, list(reasons)))
 
 
 def _reason(rows: Table, whole: Table, name: str, roles: Roles) -> str | None:
@@ -133,18 +152,19 @@ def _reason(rows: Table, whole: Table, name: str, roles: Roles) -> str | None:
         return "dropped"
     if roles.features:
         return "not among the features"
-    if mention in (*roles.categorical, *roles.numeric) or rows.origin == "numeric array":
+    if _declared_kind(name, roles) or rows.origin == "numeric array":
         return None
-    return reason_to_leave_out(rows, name, kind_of(rows, name), whole)
+    return reason_to_leave_out(rows, name, _kind(rows, name, roles), whole)
 
 
 def _last_resort(
-    reasons: dict[str, str | None], rows: Table, notes: list[str]
+    reasons: dict[str, str | None], rows: Table, notes: list[Note]
 ) -> dict[str, str | None]:
     """With nothing better, a constant still gives the class shares, and a counter a trend."""
     for allowed in (CONSTANT, ROW_NUMBER):
         if kept := [name for name, reason in reasons.items() if reason == allowed]:
-            notes.append(f"kept {listing(kept)}, though {allowed}, for want of any other feature")
+            text = f"kept {listing(kept)}, though {allowed}, for want of any other feature"
+            notes.append(Note("kept", "", text))
             return reasons | dict.fromkeys(kept)
     left_out = "; ".join(f"`{name}` is {reason}" for name, reason in list(reasons.items())[:8])
     if not reasons:
@@ -159,30 +179,18 @@ def _last_resort(
     )
 
 
-def _feature(rows: Table, name: str, roles: Roles, notes: list[str]) -> Column:
-    column = typed_column(rows, name, _kind(rows, name, roles), roles)
-    for mention in roles.numeric:
-        if mention.text == name and np.isnan(readings(rows, name, "number").either).all():
-            raise mistake(
-                f"`{name}` is declared numeric and has no numbers: it starts with "
-                f"{rows.quote(name, 0)}",
-                f"remove it from `numeric`, or write `drop {in_spec(name)}`",
-                mention.span,
-            )
+def _feature(rows: Table, name: str, roles: Roles, notes: list[Note]) -> AnyColumn:
+    for setting, kind in (("numeric", "number"), ("date", "serial")):
+        for mention in getattr(roles, setting):
+            if mention.text == name and not len(readings(rows, name, kind).known):
+                raise mistake(
+                    f"`{name}` is named in `{setting}` and has no {_kind(rows, name, roles)}s: "
+                    f"it starts with {rows.quote(name, 0)}",
+                    f"remove it from `{setting}`, or write `drop {in_spec(name)}`",
+                    mention.span,
+                )
+    column = KINDS[_kind(rows, name, roles)].learn(rows, name, roles)
     if column.kind == "category" and Mention(name) not in roles.categorical:
         notes += mixture_note(rows, name)
     notes += typing_notes(rows, column)
     return column
-
-
-def _time_column(rows: Table, mention: Mention, roles: Roles) -> Column:
-    kind = kind_of(rows, mention.text)
-    if kind == "category":
-        words = readings(rows, mention.text, "date").words
-        raise mistake(
-            f"the time `{mention.text}` must hold dates or numbers, and has "
-            f"{rows.quote(mention.text, words[0] if len(words) else 0)}",
-            "write its dates like 2024-01-31 or 2024-01-31 14:30",
-            mention.span,
-        )
-    return typed_column(rows, mention.text, kind, roles)

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from voteql.core.draws import row_keys
 from voteql.data.cells.labels import label_index
-from voteql.data.columns.notation import has_fractions
+from voteql.data.columns.readings import has_fractions
 from voteql.data.dataset import Dataset
 from voteql.data.declared.mentions import in_spec
 from voteql.data.schema import Schema
 from voteql.errors import counted, listing, mistake
+from voteql.notes import Note
 
 _ENOUGH_ROWS = 30
 _SAMPLE_ROWS = 2_000
@@ -21,13 +22,20 @@ _DUPLICATE_SAMPLE_ROWS = 20_000
 _DETERMINED = 0.95  # the share of a blind guess's errors that the feature must remove
 _CORRELATED = 0.88  # the share of the target's variance that the feature must explain
 _MANY_DUPLICATES = 0.05
+_ENOUGH_VALUES = 5
+_FAR = 1.5  # times the range of the other values
 _MOST_NOTES = 5
 
 
-def leak_notes(dataset: Dataset, schema: Schema) -> list[str]:
+def leak_notes(dataset: Dataset, schema: Schema) -> list[Note]:
     if dataset.y is None or len(dataset) < _ENOUGH_ROWS or not schema.features:
         return []
-    return _telling_features(dataset, dataset.y, schema) + _duplicates(dataset, dataset.y)
+    y = dataset.y
+    return (
+        _sentinels(dataset, y, schema)
+        + _telling_features(dataset, y, schema)
+        + _duplicates(dataset, y)
+    )
 
 
 def check_apart(trained: Dataset, tested: Dataset, schema: Schema) -> None:
@@ -50,7 +58,34 @@ def check_apart(trained: Dataset, tested: Dataset, schema: Schema) -> None:
         )
 
 
-def _telling_features(dataset: Dataset, y: NDArray[Any], schema: Schema) -> list[str]:
+def _sentinels(dataset: Dataset, y: NDArray[Any], schema: Schema) -> list[Note]:
+    """A value like -200 that recurs far from all the others often stands for a blank."""
+    rows = slice(None, None, len(y) // _SAMPLE_ROWS | 1)
+    features = zip(schema.features, dataset.X[rows].T, strict=True)
+    columns = {column.source: values for column, values in features if column.kind == "number"}
+    if schema.task == "regression":
+        columns[schema.target or "y"] = y[rows]
+    far: dict[float, list[str]] = {}
+    for name, values in columns.items():
+        distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+        if len(distinct) < _ENOUGH_VALUES:
+            continue
+        for end, rest in ((0, distinct[1:]), (-1, distinct[:-1])):
+            gap = np.abs(rest - distinct[end]).min()
+            if distinct[end] and counts[end] >= 3 and gap > _FAR * np.ptp(rest):
+                far.setdefault(float(distinct[end]), []).append(name)
+    return [
+        Note(
+            "sentinel",
+            f"{value:.10g}",
+            f"{value:.10g} recurs far from the other values of {listing(names)}; if it stands for "
+            f"a blank, write `missing {value:.10g} in {', '.join(map(in_spec, names[:12]))}`",
+        )
+        for value, names in far.items()
+    ][:_MOST_NOTES]
+
+
+def _telling_features(dataset: Dataset, y: NDArray[Any], schema: Schema) -> list[Note]:
     # Shuffled, so that in a table sorted by its target equal values are not in the target's order.
     rows = np.random.default_rng(0).choice(len(y), min(len(y), _SAMPLE_ROWS), replace=False)
     y = y[rows]
@@ -60,14 +95,14 @@ def _telling_features(dataset: Dataset, y: NDArray[Any], schema: Schema) -> list
         values = np.nan_to_num(dataset.X[rows, position], nan=np.inf)
         if column.name in voters or not _determines(values, y, schema.task):
             continue
-        name = in_spec(column.name)
+        name = in_spec(column.source)
         note = (
             f"`{column.name}` alone nearly determines the target; if it is not known at the time "
             f"of prediction, write `drop {name}`"
         )
         if schema.group is None and _could_be_groups(values):
             note += f"; if it tells apart people or things with several rows, write `group {name}`"
-        notes.append(note)
+        notes.append(Note("leak", column.name, note))
     return notes[:_MOST_NOTES]
 
 
@@ -89,7 +124,7 @@ def _determines(values: NDArray[Any], y: NDArray[Any], task: str) -> bool:
     return chance >= 10 and bool(changes <= (1 - _DETERMINED) * chance)
 
 
-def _duplicates(dataset: Dataset, y: NDArray[Any]) -> list[str]:
+def _duplicates(dataset: Dataset, y: NDArray[Any]) -> list[Note]:
     X, rows = dataset.X, np.arange(len(y))
     if len(y) > _DUPLICATE_SAMPLE_ROWS:
         # Sampling by a hash of some values keeps a row's copies with it.
@@ -109,10 +144,11 @@ def _duplicates(dataset: Dataset, y: NDArray[Any]) -> list[str]:
     share = (apart - len(np.unique(hashes))) / len(rows)
     if share < _MANY_DUPLICATES or _chance_repeats(X, len(y)) > share / 100:
         return []
-    return [
+    text = (
         f"about {share:.0%} of the rows repeat another row exactly, so copies fall on both sides "
         "of a fold and flatter the scores; remove them, or keep them together with `group`"
-    ]
+    )
+    return [Note("duplicates", "", text)]
 
 
 def _chance_repeats(X: NDArray[Any], rows: int) -> float:

@@ -18,6 +18,14 @@ class Mention:
 
 
 @dataclass(frozen=True)
+class Missing:
+    """Values that are blanks in these columns; with none named, in every column."""
+
+    values: tuple[str, ...]
+    columns: tuple[Mention, ...] = ()
+
+
+@dataclass(frozen=True)
 class Roles:
     target: Mention | None = None
     task: Task | None = None
@@ -26,6 +34,8 @@ class Roles:
     features: tuple[Mention, ...] = ()
     categorical: tuple[Mention, ...] = ()
     numeric: tuple[Mention, ...] = ()
+    date: tuple[Mention, ...] = ()
+    missing: tuple[Missing, ...] = ()
     id: Mention | None = None
     group: Mention | None = None
     time: Mention | None = None

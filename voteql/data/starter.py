@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from voteql.data.columns.usefulness import IDENTIFIER, ROW_NUMBER
+from voteql.data.columns.usefulness import IDENTIFIER, ROW_LABEL, ROW_NUMBER
 from voteql.data.declared.mentions import in_spec
 from voteql.data.declared.target import choose_target, target_candidates
 from voteql.data.encoding import encode
@@ -38,7 +38,7 @@ def starter_spec(table: Table, target: str | None) -> str:
     if not choices:
         dataset = encode(table, schema, "train")
         for note in (*dataset.notes, *leak_notes(dataset, schema)):
-            lines += _comment(f"Note: {note}")
+            lines += _comment(f"Note: {note.text}")
     combiner = "soft" if schema.task == "classification" else "mean"
     lines += ["", *_splitting_lines(schema), "", f"ensemble vote = {combiner}(lr, rf, gbm)"]
     return "\n".join([*lines, ""])
@@ -85,12 +85,12 @@ def _column_lines(schema: Schema) -> list[str]:
     for kind, title in (("number", "Numbers"), ("category", "Categories"), ("date", "Dates")):
         if names := [column.name for column in schema.columns if column.kind == kind]:
             lines += _comment(f"{title}: {_names(names)}")
-    ignored = [column for column in schema.columns if column.kind == "ignored"]
-    for reason in dict.fromkeys(column.reason for column in ignored):
-        names = [column.name for column in ignored if column.reason == reason]
+    left_out = schema.left_out
+    for reason in dict.fromkeys(left_out.values()):
+        names = [name for name in left_out if left_out[name] == reason]
         lines += _comment(f"Left out, as {reason}: {_names(names)}")
-    lines += _comment("To change any of this, use `drop`, `features`, `categorical` or `numeric`.")
-    ids = [column.name for column in ignored if column.reason in (IDENTIFIER, ROW_NUMBER)]
+    lines += _comment("To change this, use `drop`, `features`, `categorical`, `numeric` or `date`.")
+    ids = [name for name in left_out if left_out[name] in (IDENTIFIER, ROW_NUMBER, ROW_LABEL)]
     return lines + [f"id {in_spec(name)}" for name in ids[:1]]
 
 

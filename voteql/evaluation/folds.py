@@ -15,6 +15,7 @@ from voteql.engine.scheduler import Engine
 from voteql.errors import counted, listing
 from voteql.evaluation.overlap import find_overlap
 from voteql.evaluation.record import Overlap, SchemeKind
+from voteql.notes import texts
 from voteql.plan.problem import Problem
 
 _REUSED_FOLDS = range(4, 11)
@@ -34,7 +35,7 @@ class Folds:
         self.notes = _rare_classes(problem)
         if test is not None:
             self.description = f"a test file of {counted(len(test), 'row')}"
-            self.notes += test.notes
+            self.notes += texts(test.notes)
             if table.y is not None and any(model.learns for model in problem.plan.ensembles):
                 self.overlap = find_overlap(table, test)
         elif table.y is None:

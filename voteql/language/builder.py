@@ -90,6 +90,11 @@ class TreeBuilder(Transformer[Token, Any]):
     def setting(self, keyword: Word, *values: Value) -> Setting:
         return Setting(str(keyword), values, _cover(keyword, values[-1]))
 
+    def missing(self, keyword: Word, *parts: Any) -> Setting:
+        end = next((at for at, part in enumerate(parts) if isinstance(part, Word)), len(parts))
+        span = _cover(keyword, parts[-1])
+        return Setting(str(keyword), parts[:end], span, columns=parts[end + 1 :])
+
     def evaluate(self, keyword: Word, name: Word, *rest: Any) -> Setting:
         span = _cover(keyword, rest[-1] if rest else name)
         return Setting(str(keyword), (_scalar(name),), span, _only(Argument, rest))

@@ -14,7 +14,7 @@ from lark.lark import PostLex
 from voteql import limits
 from voteql.errors import Diagnostic, OverLimit, Source, Span, VoteQLError, mistake
 from voteql.language.builder import TreeBuilder, Word
-from voteql.language.statements import CLOSERS, CLOSING, split_statements
+from voteql.language.statements import CLOSERS, CLOSING, is_setting, split_statements
 from voteql.language.syntax import Setting, Spec, Statement
 from voteql.language.syntax_errors import ParseFailure, explain
 
@@ -94,6 +94,8 @@ def too_deep(span: Span) -> VoteQLError:
 
 
 def _parse_statement(words: list[Word]) -> Any:
+    if is_setting(words):
+        words[0].type = words[0].upper()
     parser = _parser().parse_interactive()
     unclosed: list[int] = []
     at = 0

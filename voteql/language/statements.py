@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from voteql.language.builder import Word
 
@@ -12,7 +12,8 @@ SETTINGS = (
     *("target", "task", "drop", "features", "categorical", "numeric", "id", "group", "time"),
     *("sample_weight", "evaluate", "metrics", "positive", "seed", "dates", "decimal"),
 )
-OPENING_WORDS = (*SETTINGS, "let", "ensemble")
+SOFT_SETTINGS = ("date", "missing")  # these can also name a model
+OPENING_WORDS = (*SETTINGS, *SOFT_SETTINGS, "let", "ensemble")
 CLAUSES = ("weights", "ties", "reject", "else")
 _JOINING = (*CLOSING, ",", "|", "->", "=", "then", "else", "and", "or")
 
@@ -30,6 +31,15 @@ def split_statements(words: Iterable[Word]) -> Iterator[list[Word]]:
         end = _balanced_end(lines, start) or _likely_end(lines, start)
         yield from _at_semicolons([word for line in lines[start:end] for word in line])
         start = end
+
+
+def is_setting(words: Sequence[Word]) -> bool:
+    """`date sold` is one; `date = lr`, `date | rf` and `date else rf` are about a model."""
+    first, second, third = [*words[:3], "", ""][:3]
+    if first not in SOFT_SETTINGS:
+        return first in SETTINGS
+    has_clause = second in CLAUSES and third not in ("", ",", "in")
+    return second not in ("", "=", "|", "(", "[", ",", "->", *CLOSERS) and not has_clause
 
 
 def deeper(depth: int, word: Word) -> int:
@@ -51,6 +61,7 @@ def _likely_end(lines: list[list[Word]], start: int) -> int:
     for at in range(start + 1, len(lines)):
         first, *rest = lines[at]
         keyed = first in OPENING_WORDS and rest[:1] != ["="]
+        keyed = keyed and (first not in SOFT_SETTINGS or is_setting(lines[at]))
         outdented = first.span.column <= indent
         named = outdented and rest[:1] == ["="]
         joined = lines[at - 1][-1] in _JOINING or first in (*CLOSERS, *_JOINING)

@@ -108,6 +108,7 @@ class Setting:
     values: tuple[Value, ...]
     span: Span
     options: tuple[Argument, ...] = ()
+    columns: tuple[Value, ...] = ()  # after `in`
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,14 @@ from dataclasses import dataclass
 
 from voteql.errors import Diagnostic, Span, did_you_mean
 from voteql.language.builder import Word
-from voteql.language.statements import CLAUSES, CLOSERS, CLOSING, OPENING_WORDS, SETTINGS
+from voteql.language.statements import (
+    CLAUSES,
+    CLOSERS,
+    CLOSING,
+    OPENING_WORDS,
+    SETTINGS,
+    is_setting,
+)
 
 _DATE = re.compile(r"\d+[-/]\d+[-/]\d+")
 _LOOKALIKES = {"“": '"', "”": '"', "‘": "'", "’": "'", "、": ",", "–": "-", "—": "-"}
@@ -30,6 +37,7 @@ _FORMS = {
     "seed": "seed 1",
     "dates": "dates day_first",
     "decimal": "decimal comma",
+    "missing": 'missing -200, "unknown" in COLUMN',
     "let": "let NAME = MODEL",
     "ensemble": "ensemble NAME = MODEL",
     "weights": "weights 2,1,1` or `weights learned",
@@ -165,7 +173,7 @@ def _condition(failure: ParseFailure) -> Diagnostic | None:
 
 
 def _clause(failure: ParseFailure) -> Diagnostic | None:
-    found, is_model = failure.word(), failure.words[0] not in SETTINGS
+    found, is_model = failure.word(), not is_setting(failure.words)
     if found in CLAUSES and is_model and (failure.bracket or not failure.at):
         cure = "put it after its model, on the same line"
         if failure.bracket:
@@ -187,9 +195,10 @@ def _clause(failure: ParseFailure) -> Diagnostic | None:
 
 def _setting(failure: ParseFailure) -> Diagnostic | None:
     first = failure.words[0]
-    if first not in SETTINGS or failure.bracket:
+    if not is_setting(failure.words) or failure.bracket:
         return None
-    if first in ("evaluate", "seed", "task", "dates", "decimal", "metrics") or not failure.word():
+    plain = ("evaluate", "seed", "task", "dates", "decimal", "metrics", "missing")
+    if first in plain or not failure.word():
         return failure.blame(f"write {_form(first)}")
     return failure.blame(
         'quote a name with spaces or signs, "like this"; separate names with commas'

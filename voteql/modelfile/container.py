@@ -17,7 +17,7 @@ from voteql.modelfile.unpack import UnknownFormatError, reason, unpack
 from voteql.plugin.formats import Format
 from voteql.stored import require
 
-FORMAT = 1
+FORMAT = 2
 
 Manifest = dict[str, Any]
 

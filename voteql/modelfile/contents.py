@@ -18,6 +18,7 @@ from voteql.files import StrPath, replacing
 from voteql.kinds.common.fitted import Fitted
 from voteql.modelfile import read_archive, write_archive
 from voteql.modelfile.container import Manifest, reporting_damage
+from voteql.modelfile.migrations import migrated
 from voteql.modelfile.probes import Probes, record, still_holds
 from voteql.plugin.formats import Format
 from voteql.registry import BUILT_IN, Plugin, registry
@@ -97,13 +98,14 @@ def _check_reopens(draft: str, path: StrPath) -> None:
 def read_model(path: StrPath) -> TrainedModel:
     manifest, payload = read_archive(path, lambda manifest: _formats_for(manifest, path))
     with reporting_damage(path):
+        manifest = migrated(manifest)
         fields = _Payload.restored(payload).state()
         probes, labels = fields.pop("probes"), fields.pop("labels")
         require({type(manifest["name"]), type(manifest["spec"])} == {str}, "its spec is not text")
         trained = TrainedModel(
             name=manifest["name"],
             spec=manifest["spec"],
-            schema=_schema(manifest["schema"]),
+            schema=Schema.restored(manifest["schema"]),
             labels=np.array(labels, dtype=object) if isinstance(labels, tuple) else labels,
             outline=manifest["model"],
             **fields,
@@ -112,13 +114,6 @@ def read_model(path: StrPath) -> TrainedModel:
         if not still_holds(probes, trained.fitted, trained.schema):
             raise _changed(manifest, path)
     return trained
-
-
-def _schema(stored: Any) -> Schema:
-    try:
-        return Schema.from_json(stored)
-    except VoteQLError as error:
-        raise ValueError(error.diagnostics[0].message) from None
 
 
 def _formats() -> list[Format]:

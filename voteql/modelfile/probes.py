@@ -12,9 +12,11 @@ import numpy as np
 
 from voteql.core.decision import Decision
 from voteql.core.votes import Array
+from voteql.data.columns.category import CategoryColumn
+from voteql.data.columns.column import Column
 from voteql.data.dataset import Dataset
 from voteql.data.frame import Frame
-from voteql.data.schema import Column, Schema
+from voteql.data.schema import Schema
 from voteql.kinds.common.fitted import Fitted
 from voteql.stored import Stored, is_array, require
 
@@ -126,7 +128,7 @@ def _made_up(model: Fitted, schema: Schema) -> Dataset:
     magnitudes = np.linspace(-1, 4, _ROWS)
 
     def cells(column: Column, likely: Sequence[float] = ()) -> Array:
-        if column.kind == "category":
+        if isinstance(column, CategoryColumn):
             values = random.integers(-1, len(column.levels), _ROWS).astype(float)
         elif column.kind == "date":
             values = np.floor(random.uniform(20, 60, _ROWS) * _YEAR)

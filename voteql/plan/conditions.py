@@ -8,7 +8,9 @@ from voteql import limits
 from voteql.core.condition import COMPARISONS, Condition
 from voteql.data.cells.dates import parse_date
 from voteql.data.cells.labels import find_label
-from voteql.data.schema import Column, Schema, find_name
+from voteql.data.columns.category import CategoryColumn
+from voteql.data.columns.column import Column
+from voteql.data.schema import Schema, find_name
 from voteql.errors import did_you_mean, listing, mistake
 from voteql.language.parser import too_deep
 from voteql.language.syntax import Branch, Test, Value
@@ -67,12 +69,12 @@ def _has_order(value: Value) -> bool:
 
 def _coded(value: Value, column: Column) -> float:
     coded: float | None
-    if column.kind == "category":
+    if isinstance(column, CategoryColumn):
         coded = find_label(value.text, column.levels)
         problem = f"`{column.name}` is never `{value.text}`"
         cure = did_you_mean(value.text, column.levels) or f"it holds {listing(column.levels)}"
     elif column.kind == "date":
-        coded = parse_date(value.text) if value.kind == "string" else None
+        coded = parse_date(value.text) if value.kind == "string" or value.text.isdigit() else None
         problem = f"`{column.name}` holds dates, and `{value.text}` is not one"
         cure = f"write {_DATE}"
     else:

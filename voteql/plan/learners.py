@@ -116,5 +116,4 @@ def _voter(written: str, context: Context) -> Node:
     voter = voters[find_name(written, voters) or written]
     if voter.kind == "category":
         return ColumnNode(column=voter.name, positive=None, gives="labels")
-    positive = 1 if schema.positive is None else schema.positive
-    return ColumnNode(column=voter.name, positive=positive, gives="probabilities")
+    return ColumnNode(column=voter.name, positive=schema.voted_class, gives="probabilities")

@@ -26,7 +26,7 @@ class Problem:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self.table.notes + texts(self.plan.notes)
+        return texts((*self.table.notes, *self.plan.notes))
 
     @property
     def guessed(self) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from voteql import limits
 from voteql.core.metrics import METRICS
-from voteql.data.roles import Mention, Roles
+from voteql.data.roles import Mention, Missing, Roles
 from voteql.data.splits import Scheme
 from voteql.errors import Span, mistake
 from voteql.language.syntax import Setting, Value
@@ -18,7 +18,8 @@ from voteql.plan.signature import Signature
 from voteql.plugin import options
 from voteql.plugin.options import Option
 
-_COLUMN_LISTS = ("drop", "features", "categorical", "numeric")
+_COLUMN_LISTS = ("drop", "features", "categorical", "numeric", "date")
+_REPEATABLE = (*_COLUMN_LISTS, "missing")
 _CHOICES = {
     "task": ("classification", "regression"),
     "dates": ("day_first", "month_first"),
@@ -50,7 +51,7 @@ def read_settings(written: Sequence[Setting], mistakes: Mistakes) -> Settings:
     seen: dict[str, Span] = {}
     for setting in written:
         with mistakes.noted():
-            if setting.keyword in seen and setting.keyword not in _COLUMN_LISTS:
+            if setting.keyword in seen and setting.keyword not in _REPEATABLE:
                 cure = f"keep this one or the one on line {seen[setting.keyword].line}"
                 raise mistake(f"`{setting.keyword}` is set twice", cure, setting.span)
             seen[setting.keyword] = setting.span
@@ -77,6 +78,13 @@ def _with(settings: Settings, setting: Setting) -> Settings:
     if keyword == "metrics":
         Mistakes.each(lambda value: check_word(value, "metric", list(METRICS)), values)
         return replace(settings, metrics=tuple({value.text: value for value in values}.values()))
+    if keyword == "missing":
+        columns = tuple(Mention(column.text, column.span) for column in setting.columns)
+        missing = (*settings.roles.missing, Missing(tuple(it.text for it in values), columns))
+        return replace(settings, roles=replace(settings.roles, missing=missing))
+    if keyword == "date" and values[0].text in _CHOICES["dates"]:
+        cure = f"write `dates {values[0].text}`"
+        raise mistake("`date` names columns, and `dates` their notation", cure, setting.span)
     mentions = tuple(Mention(value.text, value.span) for value in values)
     change: dict[str, Any] = {keyword: mentions[0]}
     if keyword in _COLUMN_LISTS:

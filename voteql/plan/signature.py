@@ -190,6 +190,6 @@ def _feature(value: Value, schema: Schema | None) -> str:
     if name is None:
         cure = did_you_mean(value.text, columns) or f"the columns are {listing(columns)}"
         raise mistake(f"there is no column `{value.text}`", cure, value.span)
-    if reason := columns[name].reason if name in columns else "the target":
+    if reason := schema.left_out.get(name) if name in columns else "the target":
         raise mistake(f"`{name}` is not a feature: it is {reason}", "leave it out", value.span)
     return name

@@ -23,7 +23,7 @@ def document(findings: Findings) -> dict[str, Any]:
         "classes": schema.classes,
         "positive": None if schema.positive is None else schema.classes[schema.positive],
         "features": {column.name: column.kind for column in schema.columns},
-        "left_out": {each.name: each.reason for each in schema.columns if each.kind == "ignored"},
+        "left_out": schema.left_out,
         "evaluation": {
             "scheme": evaluation.scheme,
             "description": evaluation.description,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from voteql.data.columns.category import CategoryColumn
 from voteql.engine.jobs import Job
 from voteql.engine.rows import DEFAULT_FOLDS, InnerSplit, RowSet
 from voteql.engine.scheduler import Agenda, Engine
@@ -24,7 +25,7 @@ def explanation(problem: Problem, engine: Engine) -> str:
     lines = ["", "Columns"]
     for kind in ("number", "category", "date"):
         names = [
-            f"{each.name} ({len(each.levels):,})" if each.levels else each.name
+            f"{each.name} ({len(each.levels):,})" if isinstance(each, CategoryColumn) else each.name
             for each in schema.features
             if each.kind == kind
         ]

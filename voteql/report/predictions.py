@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
@@ -37,7 +36,7 @@ def write_predictions(
     """One batch at a time, so that the table need not fit in memory."""
     members = [partial(_without_scores, it) for it in trained.fitted.answerers()] if votes else []
     step = max(1_000, _CELLS_AT_ONCE // (1 + len(members) + len(trained.schema.classes)))
-    said: set[str] = set()
+    said: set[tuple[str, str]] = set()
     header = True
     for batch in batches:
         for start in range(0, len(batch), step):
@@ -45,8 +44,8 @@ def write_predictions(
             table = encode(
                 batch if len(batch) <= step else batch.take(rows), trained.schema, "predict"
             )
-            say([note for note in table.notes if _gist(note) not in said])
-            said.update(map(_gist, table.notes))
+            say([note.text for note in table.notes if (note.topic, note.subject) not in said])
+            said.update((note.topic, note.subject) for note in table.notes)
             decisions = trained.ask([trained.fitted.decide, *members], table, engine)
             write_csv(_columns(trained, table, decisions, proba), file, header)
             header = False
@@ -54,13 +53,6 @@ def write_predictions(
 
 def _without_scores(answerer: Answerer, frame: Frame) -> Decision:
     return replace(answerer(frame), scores=None)
-
-
-def _gist(note: str) -> str:
-    """What a note says of which column, without its counts and examples."""
-    said = re.split(r", (?:such as|starting|from)|: ", note)[0]
-    subject, _, rest = said.partition("` ") if note.startswith("`") else ("", "", said)
-    return subject + re.sub(r"[\d,]+|s\b", "", rest)
 
 
 def _columns(

@@ -23,9 +23,8 @@ def task(schema: Schema) -> str:
 def left_out(schema: Schema) -> dict[str | None, list[str]]:
     """The names of the columns that are not features, by reason."""
     names: dict[str | None, list[str]] = {}
-    for column in schema.columns:
-        if column.kind == "ignored":
-            names.setdefault(column.reason, []).append(column.name)
+    for name, reason in schema.left_out.items():
+        names.setdefault(reason, []).append(name)
     return names
 
 

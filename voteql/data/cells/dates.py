@@ -10,6 +10,8 @@ from math import isnan, nan
 
 import numpy as np
 
+from voteql.data.cells.labels import without_zero_fraction
+
 _MONTH_NAMES = (
     "january", "february", "march", "april", "may", "june",
     "july", "august", "september", "october", "november", "december",
@@ -17,16 +19,29 @@ _MONTH_NAMES = (
 _MONTHS = {
     name[:length]: number for number, name in enumerate(_MONTH_NAMES, 1) for length in (3, 4, 9)
 }
+LAST_YEAR = 2068  # of those that two digits can stand for, as POSIX has it
+_ZONES = {
+    "z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "aest": 10,
+    "aedt": 11, "edt": -4, "est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7, "pdt": -7,
+    "pst": -8,
+}  # fmt: skip
+_SERIAL = re.compile(r"\s*[0-9]+(?:[.,][0-9]+)?\s*")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _CLOCK = re.compile(
     r"(?:t|,? (?:at )?)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)?"
-    r" ?(?:z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?$"
+    rf" ?({'|'.join(_ZONES)})?(?:([+-])(\d\d?):?(\d\d)?)?$"
 )
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _YEAR_FIRST = re.compile(
     r"(\d{4})(?:[-/.] ?| ?[年년] ?)(\d\d?)(?:[-/.] ?| ?[月월] ?)(\d\d?)[日일.]?"
 )
-_YEAR_MONTH = re.compile(r"((?:19|20)\d\d)(?:[-/](\d\d)|年(\d\d?)月)")
-_MONTH_YEAR = re.compile(r"(\d\d)/((?:19|20)\d\d)")
+_YEAR = r"((?:1[5-9]|20)\d\d)"
+_YEAR_MONTH = re.compile(rf"{_YEAR}(?:(?:[-/]|-?m)(\d\d)|年(\d\d?)月)")
+_MONTH_YEAR = re.compile(rf"(\d\d?)[-/]{_YEAR}")
+_QUARTER = re.compile(rf"{_YEAR}[-/ ]?q([1-4])|(?:q([1-4])|([1-4])q)[-/ ]?{_YEAR}")
+_WEEK = re.compile(rf"{_YEAR}[- ]?w(\d\d)")
+# A number loses the zero of `01022020`. No month is 18, so the two forms never overlap.
+_DIGITS = re.compile(r"((?:1[89]|20)\d\d)([01]\d)(\d\d)|(\d\d?)(\d\d)((?:19|20)\d\d)")
 # A dotted date with a short year must be padded, or `1.2.10` would be one.
 _YEAR_LAST = re.compile(
     r"(\d\d?)[-/](\d\d?)[-/](\d{4}|\d\d)|(\d\d?)\. ?(\d\d?)\. ?(\d{4})|(\d\d)\.(\d\d)\.(\d\d)"
@@ -44,13 +59,18 @@ def parse_date(text: str) -> float | None:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
-def read_date(text: str) -> tuple[float, float]:
+def read_date(text: str, last_year: int = LAST_YEAR, serial: bool = False) -> tuple[float, float]:
     """The value with the day first and with the month first; NaN where there is none."""
-    text = " ".join(text.casefold().split())
+    count = float(text.replace(",", ".")) if serial and _SERIAL.fullmatch(text) else nan
+    if not isnan(seconds := _serial(count)):
+        return seconds, seconds
+    if _ISO.match(text) and (moment := parse_date(text)) is not None:
+        return moment, moment
+    text = without_zero_fraction(" ".join(text.casefold().split()))
     seconds = 0.0
     if clock := _CLOCK.search(text):
         text, seconds = text[: clock.start()], _seconds(clock)
-    day_first, month_first = _read_day(text) if len(text) < 40 else (nan, nan)
+    day_first, month_first = _read_day(text, last_year) if len(text) < 40 else (nan, nan)
     return day_first + seconds, month_first + seconds
 
 
@@ -62,43 +82,60 @@ def day_text(seconds: float) -> str:
     return str(np.datetime64(int(seconds), "s"))[:10]
 
 
-def year_may_be_first(texts: Iterable[str]) -> str | None:
+def year_may_be_first(texts: Iterable[str]) -> re.Match[str] | None:
     """One of these dates, if all could be like `24-01-31` and the last part varies as days do."""
     matches = [match for text in texts if (match := _SHORT_PARTS.match(text))]
-    if any(isnan(_midnight(match[1], int(match[2]), match[3])) for match in matches):
+    if any(isnan(_midnight(match[1], match[2], match[3])) for match in matches):
         return None
     firsts, lasts = ({match[part] for match in matches} for part in (1, 3))
-    return matches[0].string if len(lasts) > max(3, 2 * len(firsts)) else None
+    return matches[0] if len(lasts) > max(3, 2 * len(firsts)) else None
+
+
+def _serial(number: float) -> float:
+    """By its size: a year, a spreadsheet's count of days, or Unix seconds or milliseconds."""
+    if 1000 <= number < 2300:
+        return _midnight(int(number), 1, 1) if number.is_integer() else nan
+    if 2300 <= number < 100_000:
+        return round((number - 25_569) * 86_400)
+    if 1e8 <= number < 1e13:
+        return number if number < 1e11 else number / 1000
+    return nan
 
 
 def _seconds(clock: re.Match[str]) -> float:
-    hour, minute, second, half, sign, zone_hour, zone_minute = clock.groups()
+    hour, minute, second, half, named, sign, zone_hour, zone_minute = clock.groups()
     hours = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
     if hours > 24 or int(minute) > 59:
         return nan
     zone = int(zone_hour or 0) * 3600 + int(zone_minute or 0) * 60
     local = hours * 3600 + int(minute) * 60 + float((second or "0").replace(",", "."))
+    local -= 3600 * _ZONES.get(named, 0)
     return local + zone if sign == "-" else local - zone
 
 
 @lru_cache(maxsize=4096)
-def _read_day(text: str) -> tuple[float, float]:
+def _read_day(text: str, last_year: int) -> tuple[float, float]:
     text = _WEEKDAY.sub("", text)
-    if match := _YEAR_LAST.fullmatch(text):
+    digits = _DIGITS.fullmatch(text)
+    if match := _YEAR_LAST.fullmatch(text) or (digits if digits and digits[4] else None):
         first, second, year = filter(None, match.groups())
-        return _midnight(year, int(second), first), _midnight(year, int(first), second)
-    if match := _YEAR_FIRST.fullmatch(text):
-        day = _midnight(match[1], int(match[2]), match[3])
+        return _midnight(year, second, first, last_year), _midnight(year, first, second, last_year)
+    if match := _YEAR_FIRST.fullmatch(text) or digits:
+        day = _midnight(match[1], match[2], match[3])
     elif match := _YEAR_MONTH.fullmatch(text):
-        day = _midnight(match[1], int(match[2] or match[3]), "1")
+        day = _midnight(match[1], match[2] or match[3], 1)
     elif match := _MONTH_YEAR.fullmatch(text):
-        day = _midnight(match[2], int(match[1]), "1")
+        day = _midnight(match[2], match[1], 1)
+    elif match := _QUARTER.fullmatch(text):
+        day = _midnight(match[1] or match[5], 3 * int(match[2] or match[3] or match[4]) - 2, 1)
+    elif match := _WEEK.fullmatch(text):
+        day = parse_date(f"{match[1]}-W{match[2]}") or nan
     else:
-        day = _with_month_name(text)
+        day = _with_month_name(text, last_year)
     return day, day
 
 
-def _with_month_name(text: str) -> float:
+def _with_month_name(text: str, last_year: int) -> float:
     parts = _WORD_OR_NUMBER.findall(text)
     numbers = [number for number, _ in parts if number]
     words = [word for _, word in parts if word and word != "of"]
@@ -107,17 +144,19 @@ def _with_month_name(text: str) -> float:
     month = _MONTHS[words[0]]
     match numbers:
         case [year] if len(year) == 4:
-            return _midnight(year, month, "1")
+            return _midnight(year, month, 1)
         case [year, day] if len(year) == 4:
             return _midnight(year, month, day)
         case [day, year] if len(year) in (2, 4):
-            return _midnight(year, month, day)
+            return _midnight(year, month, day, last_year)
     return nan
 
 
-def _midnight(year: str, month: int, day: str) -> float:
-    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000  # as POSIX reads %y
+def _midnight(
+    year: str | int, month: str | int, day: str | int, last_year: int = LAST_YEAR
+) -> float:
+    full_year = int(year) if len(str(year)) == 4 else last_year - (last_year - int(year)) % 100
     try:
-        return datetime(century + int(year), month, int(day), tzinfo=UTC).timestamp()
+        return datetime(full_year, int(month), int(day), tzinfo=UTC).timestamp()
     except (ValueError, OverflowError):
         return nan

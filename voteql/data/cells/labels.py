@@ -11,6 +11,7 @@ from functools import lru_cache
 
 BLANKS = frozenset(
     {"", "?", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "\\n"}
+    | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
 )
 # These are real answers in a text column, and gaps among numbers or dates.
 BLANKS_AMONG_NUMBERS = BLANKS | {"none", "nil", "missing", "-", "--", "–", "—", "."}
@@ -31,7 +32,16 @@ def tidy(text: str) -> str:
 
 
 def is_blank(text: str) -> bool:
-    return tidy(text).casefold() in BLANKS
+    return word_key(text) in BLANKS
+
+
+def is_gap(text: str) -> bool:
+    """Whether it is a blank among numbers or dates."""
+    return word_key(text) in BLANKS_AMONG_NUMBERS
+
+
+def word_key(text: str) -> str:
+    return tidy(text).casefold()
 
 
 def are_two_letter_codes(labels: Iterable[str]) -> bool:
@@ -66,6 +76,8 @@ def merge_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     families: defaultdict[str, list[str]] = defaultdict(list)
     for spelling in counts:
         families[_exact_key(spelling).casefold()].append(spelling)
+    # Where case is all that the values differ by, it is what the column says.
+    only_case = sum(key not in BLANKS for key in families) == 1
     merged = {}
     for family in families.values():
         if len(family) == 1:
@@ -73,7 +85,7 @@ def merge_spellings(counts: Mapping[str, int]) -> dict[str, str]:
             continue
         forms = {_exact_key(spelling) for spelling in family}
         values = [family]
-        if _are_codes(forms):
+        if only_case or _are_codes(forms):
             values = [[each for each in family if _exact_key(each) == form] for form in forms]
         for spellings in values:
             rows: Counter[str] = Counter()
@@ -137,4 +149,4 @@ def _are_codes(forms: set[str]) -> bool:
         for form in forms
         if form not in (form.lower(), form.upper(), form.title(), form.capitalize())
     ]
-    return len(letters) == 1 or len(irregular) > 1
+    return len(letters) == 1 or len(irregular) > (0 if len(letters) == 2 < len(forms) else 1)

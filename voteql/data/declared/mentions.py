@@ -13,11 +13,14 @@ from voteql.data.table import Table
 from voteql.errors import Diagnostic, VoteQLError, did_you_mean, listing
 
 SINGLE_ROLES = ("id", "group", "time", "sample_weight", "folds")
-_LIST_ROLES = ("drop", "features", "categorical", "numeric", "conditions", "voters")
+_LIST_ROLES = ("drop", "features", "categorical", "numeric", "date", "conditions", "voters")
 _CLASHES = (
     ("drop", "features"),
     ("categorical", "numeric"),
+    ("categorical", "date"),
+    ("numeric", "date"),
     ("categorical", "sample_weight"),
+    ("date", "sample_weight"),
     *((role, "features") for role in ("id", "group", "sample_weight", "folds")),
 )
 _BARE_WORD = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
@@ -39,6 +42,8 @@ def resolve(roles: Roles, table: Table) -> Roles:
     for role in _LIST_ROLES:
         mentions = tuple(dict.fromkeys(map(found, getattr(roles, role))))
         roles = replace(roles, **{role: mentions})  # type: ignore[arg-type]
+    missing = (replace(each, columns=tuple(map(found, each.columns))) for each in roles.missing)
+    roles = replace(roles, missing=tuple(missing))
     for first, second in _CLASHES:
         mistakes += [
             Diagnostic(
@@ -56,8 +61,18 @@ def resolve(roles: Roles, table: Table) -> Roles:
     return roles
 
 
+def missing_values(roles: Roles, table: Table) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    """Each column with the values that are blanks in it. An id is kept unless it is named."""
+    every = [name for name in table.names if Mention(name) not in (roles.id, roles.folds)]
+    values: dict[str, tuple[str, ...]] = {}
+    for missing in roles.missing:
+        for name in [column.text for column in missing.columns] or every:
+            values[name] = values.get(name, ()) + missing.values
+    return tuple(values.items())
+
+
 def target_clashes(roles: Roles, target: str) -> list[Diagnostic]:
-    uses = {role: f"`{role}`" for role in (*SINGLE_ROLES, "drop", "features")}
+    uses = {role: f"`{role}`" for role in (*SINGLE_ROLES, "drop", "features", "date")}
     uses |= {"conditions": "a condition", "voters": "`column[...]`"}
     return [
         Diagnostic(

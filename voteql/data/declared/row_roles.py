@@ -14,15 +14,23 @@ from voteql.data.cells.labels import (
     tidy,
     without_zero_fraction,
 )
-from voteql.data.columns.column import coded, measured
-from voteql.data.columns.kinds import level_counts
-from voteql.data.schema import Column
+from voteql.data.cells.units import CLOCK, SHORT_CLOCK
+from voteql.data.columns.category import CategoryColumn, level_counts
+from voteql.data.columns.column import Column
+from voteql.data.columns.date import DateColumn
+from voteql.data.columns.kinds import kind_of
+from voteql.data.columns.number import NumberColumn, measure_column
+from voteql.data.columns.readings import has_fractions, readings
+from voteql.data.declared.mentions import in_spec
+from voteql.data.roles import Mention, Roles
 from voteql.data.table import Table
 from voteql.errors import counted, mistake
 
+_DAY = 86_400
 
-def weights_of(table: Table, name: str, column: Column, notes: list[str]) -> NDArray[Any]:
-    weights = measured(table, name, column, notes)
+
+def weights_of(table: Table, name: str, column: Column) -> NDArray[Any]:
+    weights = column.read_or_refuse(table, name)
     _refuse(table, name, "the sample weight", ~(weights >= 0), "a weight of zero or more")
     if not weights.any():
         raise mistake(
@@ -33,8 +41,32 @@ def weights_of(table: Table, name: str, column: Column, notes: list[str]) -> NDA
     return shares
 
 
-def times_of(table: Table, name: str, column: Column, notes: list[str]) -> NDArray[Any]:
-    times = measured(table, name, column, notes)
+def time_column(table: Table, time: Mention, roles: Roles) -> NumberColumn | DateColumn:
+    """A column whose values are in the order of time, or an error."""
+    name = time.text
+    if time in roles.numeric:
+        return measure_column(table, name, roles)
+    kind = "date" if time in roles.date else kind_of(table, name)
+    if kind == "date":
+        return DateColumn.learn(table, name, roles)
+    cure = "write its dates like 2024-01-31 or 2024-01-31 14:30"
+    if kind == "category":
+        words = readings(table, name, "date").words
+        example = table.quote(name, words[0] if len(words) else 0)
+        message = f"the time `{name}` must hold dates or numbers, and has {example}"
+        raise mistake(message, cure, time.span)
+    column = measure_column(table, name, roles)
+    if doubt := _doubt_about_order(column, column.read_or_refuse(table, name)):
+        raise mistake(
+            f"the time `{name}` may not be in order: {table.quote(name, 0)} looks like {doubt}",
+            f"{cure}; or, if a larger value is always later, write `numeric {in_spec(name)}`",
+            time.span,
+        )
+    return column
+
+
+def times_of(table: Table, name: str, column: Column) -> NDArray[Any]:
+    times = column.read_or_refuse(table, name)
     _refuse(table, name, "the time", np.isnan(times), f"a {column.kind}")
     return times
 
@@ -45,7 +77,7 @@ def memberships(table: Table, name: str, role: str) -> tuple[NDArray[Any], tuple
     if are_two_letter_codes(levels):
         levels = level_counts(table, name, real=("NA",))
     names = in_level_order(levels)
-    codes = coded(table, name, names)
+    codes = CategoryColumn(name, levels=names).read_all(table, name)
     _refuse(table, name, f"the {role}", np.isnan(codes), f"a {role}")
     return codes.astype(np.int64), names
 
@@ -59,6 +91,31 @@ def ids_of(table: Table, name: str) -> tuple[NDArray[Any], NDArray[Any]]:
         for text in ids
     )
     return np.array(ids, dtype=object), np.frombuffer(digests, dtype="<u8").astype(np.uint64)
+
+
+def _doubt_about_order(column: NumberColumn, times: NDArray[Any]) -> str | None:
+    times = times[~np.isnan(times)]
+    if not len(times):
+        return None
+    if column.unit in (CLOCK, SHORT_CLOCK):
+        # In the file's order, such times are of one day.
+        shuffled = times.max() < _DAY and (np.diff(times) < 0).any()
+        return "a time of day with no date" if shuffled else None
+    if has_fractions(times) or np.ptp(times) < 100 or not 10_000 < times.min() <= times.max() < 1e8:
+        return None
+    digits = np.unique(times).astype(np.int64)
+    start, year = np.divmod(digits, 10_000)
+    if _mostly((year >= 1900) & (year < 2100) & ((start <= 12) | (start > 100))):
+        return "a date whose year is last"
+    middle, last = np.divmod(year, 100)
+    if np.isin(start, (19, 20)).all() and last.max() <= 53:
+        return None  # a year and its month or week, as in 202401
+    low, high = np.minimum(start, middle), np.maximum(start, middle)
+    return "a date of six digits" if _mostly((low >= 1) & (low <= 12) & (high <= 31)) else None
+
+
+def _mostly(mask: NDArray[Any]) -> bool:
+    return bool(mask.mean() > 0.9)
 
 
 def _refuse(table: Table, name: str, role: str, bad: NDArray[Any], wanted: str) -> None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,33 +14,38 @@ from numpy.typing import NDArray
 from voteql import limits
 from voteql.core.votes import Task
 from voteql.data.cells.labels import (
-    BLANKS_AMONG_NUMBERS,
     BLANKS_OR_CLASSES,
     are_two_letter_codes,
     find_label,
     is_blank,
+    is_gap,
     tidy,
+    word_key,
 )
-from voteql.data.cells.quantities import is_sign
-from voteql.data.columns.column import measured, stray_rows
-from voteql.data.columns.kinds import FEW_VALUES, kind_of, level_counts, typed_column, unit_of
-from voteql.data.columns.notation import has_fractions
-from voteql.data.columns.readings import readings
-from voteql.data.columns.usefulness import CONSTANT, reason_to_leave_out
+from voteql.data.cells.units import CLOCK, SHORT_CLOCK, is_money, measure_of, scale_of
+from voteql.data.columns.category import level_counts
+from voteql.data.columns.kinds import are_codes, kind_of
+from voteql.data.columns.number import NumberColumn, measure_column
+from voteql.data.columns.readings import FEW_VALUES, has_fractions, readings
+from voteql.data.columns.usefulness import reason_to_leave_out
 from voteql.data.declared.mentions import SINGLE_ROLES, in_spec
 from voteql.data.roles import TARGET_NAMES, Mention, Roles
-from voteql.data.schema import Column
 from voteql.data.table import Table, shown
 from voteql.errors import counted, did_you_mean, listing, mistake
+from voteql.notes import Note
+
+_CLASS_NAME = re.compile(
+    r"(?:^|[ _.])(?:label|class|classe|category)s?(?:[ _.]?id)?$", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
 class Target:
     task: Task
     present: NDArray[Any]  # for each row, whether it has a target
-    measure: Column | None = None  # how a regression target is read
+    measure: NumberColumn | None = None  # how a target of numbers is read
     real_blanks: frozenset[str] = frozenset()  # spellings such as `NA` that are classes here
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
 def choose_target(table: Table, roles: Roles) -> str | None:
@@ -81,17 +88,22 @@ def read_target(table: Table, name: str, roles: Roles) -> Target:
             f"predict a number or a label, or write `categorical {in_spec(name)}`",
             roles.target.span if roles.target else None,
         )
-    if kind == "category":
+    amounts = as_number or roles.task == "regression"
+    if kind == "category" or (not amounts and are_codes(table, name) and _repeats(table, name)):
         return _text_target(table, name, roles, as_text)
-    measure = typed_column(table, name, "number", roles)
-    values = measured(table, name, measure, [])
+    units = readings(table, name, "number").units
+    worded = any(measure_of(unit) and not is_money(unit) for unit in units)
+    if worded and roles.task == "classification":
+        return _text_target(table, name, roles, as_text)
+    measure = measure_column(table, name, roles)
+    values = measure.read_or_refuse(table, name)
     present = ~np.isnan(values)
     distinct = np.unique(values[present])
     few = len(distinct) <= min(FEW_VALUES, max(2, present.sum() // 2))
     fractions = has_fractions(distinct)
-    task = roles.task or (
-        "classification" if few and not fractions and not as_number else "regression"
-    )
+    measured = fractions or as_number or (len(distinct) > 2 and _are_amounts(measure, units))
+    labels = not measured and (few or _are_numbered_classes(name, distinct, int(present.sum())))
+    task = roles.task or ("classification" if labels else "regression")
     if task == "regression":
         if len(distinct) == 1 and len(table) > 1:
             raise mistake(
@@ -100,7 +112,7 @@ def read_target(table: Table, name: str, roles: Roles) -> Target:
                 roles.target.span if roles.target else None,
             )
         return Target(task, present, measure)
-    if measure.unit and not is_sign(measure.unit):
+    if worded:
         return _text_target(table, name, roles, as_text)  # `1 star` is a class beside `2 stars`
     if fractions and not few:
         raise mistake(
@@ -109,7 +121,7 @@ def read_target(table: Table, name: str, roles: Roles) -> Target:
             "use `task regression` and a combiner such as `mean`, or name another target",
             roles.task_span,
         )
-    return Target(task, present)
+    return Target(task, present, measure)
 
 
 def check_classes(counts: Counter[str], what: str, roles: Roles) -> None:
@@ -158,43 +170,55 @@ def _flaw(table: Table, name: str) -> str | None:
     if blanks.any():
         return f"has blanks, starting on {table.place(int(blanks.argmax()))}"
     reason = reason_to_leave_out(table, name, kind, table)
-    return f"is {reason}" if reason not in (None, CONSTANT) else None
+    return f"is {reason}" if reason and len(table) > 1 else None
 
 
 def _text_target(table: Table, name: str, roles: Roles, declared: bool) -> Target:
     spellings = table.cells[name].spellings
     if roles.task == "regression" and level_counts(table, name):
-        read = readings(table, name, "number")
-        strays = stray_rows(read, unit_of(read))
+        strays = readings(table, name, "number").words
         why = f"has {table.quote(name, strays[0])}" if len(strays) else "is declared categorical"
         raise mistake(
             f"regression needs numbers, and the target `{name}` {why}",
             "use `task classification` and a combiner such as `soft`, or name another target",
             roles.task_span,
         )
-    real = _real_blanks(table, name, declared)
+    named = roles.positive is not None and word_key(roles.positive.text) in BLANKS_OR_CLASSES
+    real = _real_blanks(table, name, declared or named)
     present = spellings.spread([each in real or not is_blank(each) for each in spellings.texts])
     notes = [
-        f"{shown(tidy(text))} is a class of `{name}`, in {counted(rows, 'row')}; "
-        "empty those cells if it means that the target is unknown"
+        Note(
+            "blank class",
+            tidy(text),
+            f"{shown(tidy(text))} is a class of `{name}`, in {counted(rows, 'row')}; "
+            "name it in `missing` if it means that the target is unknown",
+        )
         for text, rows in spellings.counts.items()
-        if text in real or (tidy(text).casefold() in BLANKS_AMONG_NUMBERS and not is_blank(text))
+        if text in real or (is_gap(text) and not is_blank(text))
     ]
     return Target("classification", present, None, real, tuple(sorted(notes)))
 
 
 def _real_blanks(table: Table, name: str, declared: bool) -> frozenset[str]:
-    """`NA` is a class where it is about as common as the others, or is one code among codes."""
-    counts = table.cells[name].spellings.counts
-    words = [text for text in counts if tidy(text).casefold() in BLANKS_OR_CLASSES]
-    others = level_counts(table, name)
-    if not words or not others:
+    """`NA` is a class only where the spec says so, or where it is one code among codes."""
+    words = [it for it in table.cells[name].spellings.texts if word_key(it) in BLANKS_OR_CLASSES]
+    if not words or not (others := level_counts(table, name)):
         return frozenset()
-    if declared:
-        return frozenset(words)
-    among_codes = are_two_letter_codes(others)
-    return frozenset(
-        text
-        for text in words
-        if 2 * counts[text] * len(others) >= others.total() or (among_codes and tidy(text) == "NA")
-    )
+    among_codes = are_two_letter_codes(others) and set(others) - {"OK", "NG", "NO", "KO"}
+    return frozenset(text for text in words if declared or (among_codes and tidy(text) == "NA"))
+
+
+def _repeats(table: Table, name: str) -> bool:
+    return 2 * len(table.cells[name].spellings.texts) <= max(len(table), FEW_VALUES)
+
+
+def _are_amounts(measure: NumberColumn, units: Iterable[str]) -> bool:
+    """`€3.5M` and `02:31:38` are no labels, however few values they have."""
+    return measure.unit in (CLOCK, SHORT_CLOCK) or any(scale_of(unit) != 1 for unit in units)
+
+
+def _are_numbered_classes(name: str, distinct: NDArray[Any], rows: int) -> bool:
+    """Under a name like `label`, whole numbers that count from 0 or 1 with few gaps."""
+    if not _CLASS_NAME.search(name) or not 0 < len(distinct) <= min(limits.CLASSES, rows // 2):
+        return False
+    return bool(distinct[0] in (0, 1) and distinct[-1] <= 1.25 * len(distinct))

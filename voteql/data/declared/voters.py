@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,21 @@ from numpy.typing import NDArray
 
 from voteql import limits
 from voteql.core.votes import Task
-from voteql.data.cells.labels import merge_spellings
+from voteql.data.cells.labels import find_label, merge_spellings
 from voteql.data.cells.quantities import is_number
-from voteql.data.columns.column import UNSEEN, coded, level_codes, measured
-from voteql.data.columns.kinds import kind_of, level_counts, typed_column
-from voteql.data.columns.notation import has_fractions
-from voteql.data.columns.readings import readings
+from voteql.data.columns.category import UNSEEN, CategoryColumn, level_counts
+from voteql.data.columns.column import UNREADABLE, Column
+from voteql.data.columns.kinds import kind_of
+from voteql.data.columns.number import NumberColumn, measure_column
+from voteql.data.columns.readings import has_fractions, readings
 from voteql.data.roles import Mention, Roles, offer_task
-from voteql.data.schema import Column, Schema
+from voteql.data.schema import Schema
 from voteql.data.table import Table
-from voteql.errors import listing, mistake
+from voteql.errors import Diagnostic, listing, mistake
+from voteql.notes import Note
+
+_AFFIRMATIVE = ("1", "yes", "y", "t", "positive", "pos")  # `true` is found as 1
+_NEGATIVE = ("0", "-1", "no", "n", "f", "negative", "neg")
 
 
 def labels_of_voters(table: Table, roles: Roles) -> tuple[Task, Counter[str]]:
@@ -43,9 +49,33 @@ def labels_of_voters(table: Table, roles: Roles) -> tuple[Task, Counter[str]]:
     return "classification", votes
 
 
-def voter_column(
-    table: Table, mention: Mention, schema: Schema, roles: Roles, notes: list[str]
-) -> Column:
+def with_voters(schema: Schema, table: Table, roles: Roles) -> Schema:
+    """How a voter is read depends on the classes, so the schema must have those."""
+    voters = tuple(_voter(table, mention, schema, roles) for mention in roles.voters)
+    schema = replace(schema, voters=voters)
+    if schema.positive is None:
+        return schema
+    voted = schema.positive if roles.positive else _affirmative(schema.classes, schema.positive)
+    meaning = f"the probability of `{schema.classes[voted]}`; `positive` names the other class"
+    notes = (
+        Note("probability", voter.name, f"`{voter.name}` is read as {meaning}")
+        for voter in voters
+        if voter.kind == "number"
+    )
+    return replace(schema, voted_class=voted, notes=(*schema.notes, *notes))
+
+
+def _affirmative(classes: tuple[str, ...], otherwise: int) -> int:
+    for yes in (0, 1):
+        found = find_label(classes[yes], _AFFIRMATIVE), find_label(classes[1 - yes], _NEGATIVE)
+        if None not in found:
+            return yes
+    return otherwise
+
+
+def _voter(
+    table: Table, mention: Mention, schema: Schema, roles: Roles
+) -> NumberColumn | CategoryColumn:
     name = mention.text
     numeric = kind_of(table, name) == "number"
     if schema.task == "regression":
@@ -55,11 +85,11 @@ def voter_column(
                 "name a column of predicted values",
                 mention.span,
             )
-        return typed_column(table, name, "number", roles)
+        return measure_column(table, name, roles)
     if not _is_continuous(table, name) or (
-        schema.classes and UNSEEN not in level_codes(table, name, schema.classes)
+        schema.classes and UNSEEN not in _labels(table, name, schema)
     ):
-        return Column(name, "category")
+        return CategoryColumn(name)
     if len(schema.classes) > 2:
         raise mistake(
             f"the voter `{name}` holds fractions, and one probability cannot cover "
@@ -67,40 +97,33 @@ def voter_column(
             _or_regression(f"name a column of the labels {listing(schema.classes)}", schema),
             mention.span,
         )
-    if schema.positive is not None:
-        notes.append(
-            f"`{name}` is read as the probability of `{schema.classes[schema.positive]}`; "
-            "`positive` names the other class"
-        )
-    return typed_column(table, name, "number", roles)
+    return measure_column(table, name, roles)
 
 
-def votes_of(
-    table: Table, name: str, voter: Column, schema: Schema, notes: list[str]
-) -> NDArray[Any]:
+def votes_of(table: Table, name: str, voter: Column, schema: Schema) -> NDArray[Any]:
+    """Class indexes, probabilities or values, with `UNREADABLE` for any other answer."""
     if voter.kind == "category":
-        votes = coded(table, name, schema.classes)
-        if (unknown := votes == UNSEEN).any():
-            cure = f"the classes are {listing(schema.classes)}; a blank cell is an abstention"
-            raise mistake(
-                f"the voter `{name}` answers {table.quote(name, int(unknown.argmax()))}, "
-                "which is not a class",
-                _or_regression(cure, schema) if kind_of(table, name) == "number" else cure,
-            )
-        return votes
-    votes = measured(table, name, voter, notes)
-    if schema.task == "regression":
-        return votes
-    if percentages := readings(table, name, "number").units.get("%", np.empty(0)).tolist():
-        votes = votes.copy()
-        votes[percentages] /= 100
-    if (outside := (votes < 0) | (votes > 1)).any():
-        raise mistake(
-            f"the voter `{name}` answers {table.quote(name, int(outside.argmax()))}, "
-            "which is not a probability",
-            _or_regression("give probabilities from 0 to 1, or labels", schema),
-        )
-    return votes
+        votes = _labels(table, name, schema)
+        return np.where(votes == UNSEEN, UNREADABLE, votes)
+    votes = voter.read_all(table, name)
+    return np.where((votes < 0) | (votes > 1), UNREADABLE, votes) if schema.classes else votes
+
+
+def bad_vote(table: Table, name: str, row: int, voter: Column, schema: Schema) -> Diagnostic:
+    if not schema.classes:
+        return voter.complaint(table, name, row)
+    wanted, cure = "probability", "give probabilities from 0 to 1, or labels"
+    if voter.kind == "category":
+        wanted = "class"
+        cure = f"the classes are {listing(schema.classes)}; a blank cell is an abstention"
+    return Diagnostic(
+        f"the voter `{name}` answers {table.quote(name, row)}, which is not a {wanted}",
+        _or_regression(cure, schema) if is_number(table.cells[name].at(row)) else cure,
+    )
+
+
+def _labels(table: Table, name: str, schema: Schema) -> NDArray[Any]:
+    return CategoryColumn(name, levels=schema.classes).read_all(table, name)
 
 
 def _or_regression(cure: str, schema: Schema) -> str:

@@ -9,7 +9,8 @@ from itertools import islice, pairwise
 
 from voteql.data.cells.dates import is_date
 from voteql.data.cells.labels import BLANKS_AMONG_NUMBERS, tidy
-from voteql.data.cells.quantities import is_sign, read_number
+from voteql.data.cells.quantities import read_quantity
+from voteql.data.cells.units import CLOCK, SHORT_CLOCK, is_money
 from voteql.data.schema import Schema
 from voteql.data.table import shown
 from voteql.errors import VoteQLError, counted, mistake
@@ -124,9 +125,9 @@ def _width(row: Row) -> int:
 
 
 def _is_value(cell: str) -> bool:
-    point, comma, unit = read_number(cell)
+    point, comma, unit = read_quantity(cell)
     if point == point or comma == comma:
-        return not unit or is_sign(unit)
+        return unit in ("", "%", CLOCK, SHORT_CLOCK) or is_money(unit)
     return is_date(cell)
 
 
@@ -177,7 +178,7 @@ def _is_data(rows: Sequence[Row], index: int) -> bool:
 
 def _is_series(cells: Sequence[str]) -> bool:
     """Whether numbers are names, as positions, years and wavelengths can be."""
-    values = [read_number(cell)[0] for cell in cells]
+    values = [read_quantity(cell)[0] for cell in cells]
     steps = [after - before for before, after in pairwise(values)]
     if len(steps) >= 9 and (all(step > 0 for step in steps) or all(step < 0 for step in steps)):
         return True
