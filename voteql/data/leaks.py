@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voteql.core.draws import row_keys
+from voteql.core.moments import mean_and_deviation
 from voteql.data.cells.labels import label_index
 from voteql.data.columns.readings import has_fractions
 from voteql.data.dataset import Dataset
@@ -115,8 +116,10 @@ def _determines(values: NDArray[Any], y: NDArray[Any], task: str) -> bool:
     """Guess each row's target from the next row in the feature's order, and compare with chance."""
     ordered = y[np.argsort(values, kind="stable")]
     if task == "regression":
-        chance = 2 * float(np.var(y))
-        return bool(np.mean(np.diff(ordered) ** 2) < (1 - _CORRELATED) * chance)
+        deviation = mean_and_deviation(y)[1]
+        return bool(
+            deviation and np.mean((np.diff(ordered) / deviation) ** 2) < 2 * (1 - _CORRELATED)
+        )
     counts = np.bincount(y)
     chance = len(y) - float(counts @ counts) / len(y)
     # Even a perfect ordering changes class once for each class after the first.

@@ -10,6 +10,7 @@ from typing import Any, Self, cast
 import numpy as np
 
 from voteql.core.decision import Decision, highest
+from voteql.core.moments import mean_and_deviation
 from voteql.core.votes import Array, Gives
 from voteql.data.frame import Frame
 from voteql.kinds.common.config import Config
@@ -56,8 +57,7 @@ class LearnerNode(SingleFitNode):
                 y = np.searchsorted(present, training.y).astype(np.int32)
                 training = replace(training, y=y, labels=tuple(frame.labels[at] for at in present))
         if self.scales_target:
-            shift = float(np.average(training.y, weights=training.weights))
-            scale = float(np.sqrt(np.average((training.y - shift) ** 2, weights=training.weights)))
+            shift, scale = map(float, mean_and_deviation(training.y, training.weights))
             fitted = replace(fitted, shift=shift, scale=scale or 1.0)
             training = replace(training, y=(training.y - shift) / fitted.scale)
         return replace(fitted, predictor=learner.fit(training, **self.config.options))
