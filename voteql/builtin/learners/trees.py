@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -23,27 +23,30 @@ from voteql.plugin import (
     Recipe,
     Refit,
     Shape,
+    Stored,
     Task,
     Training,
     hookimpl,
     limits,
     options,
     parallel_map,
+    require,
 )
-
-if TYPE_CHECKING:
-    from voteql.trees import Forest
 
 
 @dataclass(frozen=True)
-class FittedTrees:
+class FittedTrees(Stored):
     """One tree, or several joined; several predict their mean."""
 
-    forest: Forest
+    forest: Any  # a `Forest`, whose import would load numba
     classifies: bool
 
+    def check(self) -> None:
+        widest = limits.CLASSES if self.classifies else 1
+        require(self.forest.width <= widest, "its trees have too many outputs")
+
     def predict(self, X: Array) -> Array:
-        means = self.forest.predict(X)
+        means: Array = self.forest.predict(X)
         return means if self.classifies else means[:, 0]
 
     def first(self, size: int) -> FittedTrees:
@@ -63,15 +66,12 @@ def _dump(fitted: FittedTrees) -> dict[str, Any]:
     return {"classifies": fitted.classifies, "arrays": fitted.forest.to_arrays()}
 
 
-def _load(state: Any) -> FittedTrees:
+def _load(state: dict[str, Any]) -> FittedTrees:
     from voteql.trees import Forest
 
-    match state:
-        case {"classifies": bool(classifies), "arrays": dict(arrays)}:
-            forest = Forest.from_arrays(arrays)
-            if forest.width <= (limits.CLASSES if classifies else 1):
-                return FittedTrees(forest, classifies)
-    raise ValueError("the stored trees are unsound")
+    fields = dict(state)
+    forest = Forest.from_arrays(fields.pop("arrays"))
+    return FittedTrees.restored(fields | {"forest": forest})
 
 
 def _prepare(
