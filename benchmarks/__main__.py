@@ -8,7 +8,18 @@ from pathlib import Path
 
 import voteql
 
-SUITES = ("trees", "scaling", "core", "serving", "runs", "wide", "wrapping", "reading", "startup")
+SUITES = (
+    "trees",
+    "solvers",
+    "scaling",
+    "core",
+    "serving",
+    "runs",
+    "wide",
+    "wrapping",
+    "reading",
+    "startup",
+)
 
 parser = argparse.ArgumentParser(description="Time VoteQL and its peers in turn.")
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(SUITES))

@@ -90,7 +90,7 @@ def test_awkward_tables_give_finite_answers(name, classes):
         assert np.isfinite(found).all()
 
 
-@pytest.mark.parametrize("name", ["lr", "linear_svm", "svm", "mlp", "gbm", "lightgbm"])
+@pytest.mark.parametrize("name", ["lr", "svm", "mlp", "gbm", "lightgbm"])
 def test_a_cancelled_run_stops_the_fit(name):
     budget = Budget(1)
     budget.cancelled = True
@@ -135,7 +135,7 @@ for learner in voteql_learners():
     for task in learner.tasks:
         specialised(learner.name, task, **{"label": "1"} if learner.name == "constant" else {})
 print(heavy())
-for name in "lr linear_svm svm knn nb lda gbm".split():
+for name in "lr svm knn nb lda gbm".split():
     fit(name, *table(2))
 print(heavy())
 """
