@@ -9,7 +9,7 @@ from tests.evaluation.made_up import Run, busy_run
 from voteql.core.metrics import METRICS
 from voteql.escapes import display_width
 from voteql.report.results import Results
-from voteql.report.terminal import heading, print_results
+from voteql.report.terminal import heading, results_text
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +30,7 @@ def test_a_whole_small_run():
     evaluation = run.add("dummy", 0 * y, "baseline").evaluation()
     file = io.StringIO()
     print(heading(evaluation.schema, "table.csv", 100), file=file)
-    print_results(Results(evaluation), file)
+    print(results_text(Results(evaluation).findings), file=file)
     assert file.getvalue().startswith("""\
 Target:     y (classification, 2 classes: no, yes)
 Data:       table.csv, 100 rows, 1 feature

@@ -12,6 +12,7 @@ from voteql.data.dataset import Dataset
 from voteql.data.file_options import DEFAULT_OPTIONS, FileOptions
 from voteql.data.roles import Mention, Roles
 from voteql.data.schema import Schema
+from voteql.engine.agenda import Progress
 from voteql.engine.cache import Cache
 from voteql.engine.scheduler import Engine, Progress
 from voteql.errors import Source, VoteQLError, listing, mistake

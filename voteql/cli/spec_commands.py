@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 from contextlib import nullcontext
 from dataclasses import asdict
 
@@ -18,7 +17,7 @@ from voteql.cli.arguments import (
     read_inputs,
     spec_and_table,
 )
-from voteql.cli.console import echo, print_notes, progress_bar, standard_output
+from voteql.cli.console import echo, print_notes, progress_bar
 from voteql.data.file_options import FileOptions
 
 
@@ -58,7 +57,7 @@ def run(
     from voteql.engine.cluster import connected
     from voteql.files import check_outputs
     from voteql.report.results import plot_format
-    from voteql.report.terminal import heading, print_results
+    from voteql.report.terminal import heading, results_text
 
     check_outputs([predictions, report, plot], [*paths, test])
     if plot:
@@ -75,8 +74,7 @@ def run(
         if as_json:
             echo(json.dumps(results.to_dict(), indent=2, allow_nan=False))
         else:
-            with standard_output():
-                print_results(results, sys.stdout)
+            echo(results_text(results.findings))
     finally:  # the files are still wanted after `| head` has closed the pipe
         if predictions:
             results.save_predictions(predictions)

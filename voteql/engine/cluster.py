@@ -12,10 +12,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from voteql.data.frame import Frame
+from voteql.engine.agenda import Agenda, Progress, import_modules
 from voteql.engine.calls import JobCall, JobResult
 from voteql.engine.jobs import Job
 from voteql.engine.provenance import plugin_entry
-from voteql.engine.scheduler import Agenda, Progress, import_modules
 from voteql.errors import RunError, VoteQLError, mistake
 
 if TYPE_CHECKING:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 
 from voteql.data.columns.category import CategoryColumn
+from voteql.engine.agenda import Agenda
 from voteql.engine.jobs import Job
 from voteql.engine.rows import DEFAULT_FOLDS, InnerSplit, RowSet
-from voteql.engine.scheduler import Agenda, Engine
+from voteql.engine.scheduler import Engine
 from voteql.errors import counted
 from voteql.escapes import printable
 from voteql.evaluation.evaluator import Evaluator

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
-from typing import IO, TYPE_CHECKING
 
 from voteql.data.schema import Schema
 from voteql.errors import counted
@@ -12,9 +11,6 @@ from voteql.report import sentences
 from voteql.report.advice import advice
 from voteql.report.layout import TableRow, fits, paragraph, table, wrap
 from voteql.report.numbers import Numbers, percent
-
-if TYPE_CHECKING:
-    from voteql.report.results import Results
 
 _NARROWEST = 40
 _MOST_CLASSES = 8
@@ -39,11 +35,6 @@ def heading(schema: Schema, source: str, rows: int, guessed: Sequence[str] = ())
     for place, (reason, names) in enumerate(sentences.left_out(schema).items()):
         lines += _fact("" if place else "Left out", f"{', '.join(names)} ({reason})")
     return "\n".join(lines)
-
-
-def print_results(results: "Results", file: IO[str]) -> None:
-    """Everything that follows the heading."""
-    file.write(results_text(results.findings) + "\n")
 
 
 def results_text(findings: Findings) -> str:
