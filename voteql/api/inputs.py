@@ -14,7 +14,7 @@ from voteql.data.roles import Mention, Roles
 from voteql.data.schema import Schema
 from voteql.engine.agenda import Progress
 from voteql.engine.cache import Cache
-from voteql.engine.scheduler import Engine, Progress
+from voteql.engine.scheduler import Engine
 from voteql.errors import Source, VoteQLError, listing, mistake
 from voteql.language.parser import parse, read_spec
 from voteql.language.syntax import Spec
