@@ -98,3 +98,29 @@ def test_a_member_that_abstains_can_be_boosted():
     data = pl.DataFrame({"a": [1.5, None, 3.5, 4.5] * 5, "y": [1.5, 2.5, 3.5, 4.5] * 5})
     answers = decision("target y\ntask regression\nboost(column[a], n=3)", data, data)
     assert_array_equal(answers.prediction, data["a"].to_numpy())
+
+
+@pytest.mark.parametrize(
+    ("spec", "columns"),
+    [
+        ("hard(column[*])", ["m_1", "m_2", '"m [3]"', "other"]),
+        ("drop other\nhard(column[*])", ["m_1", "m_2", '"m [3]"']),
+        ("hard(column[m_*]) weights 1, 2", ["m_1", "m_2"]),
+        ('hard(column["m [*]"], column[*er])', ['"m [3]"', "other"]),
+        ('hard(column[{"*_2", other}])', ["m_2", "other"]),
+        ("let all = column[m_*]\nhard(all) weights 1, 2", None),
+    ],
+)
+def test_a_pattern_is_a_member_for_each_column_that_can_vote(spec, columns):
+    votes = ["cat", "dog", "dog"] * 10
+    names = ["m_1", "m_2", "m [3]", "other", "label"]
+    data = pl.DataFrame({"item_id": [f"q{n}" for n in range(30)], **dict.fromkeys(names, votes)})
+    members = run(spec, data).to_dict()["results"][0]["members"]
+    assert members == ([f"column[{it}]" for it in columns] if columns else ["all[m_1]", "all[m_2]"])
+
+
+def test_a_pattern_that_matches_nothing_or_too_few_is_a_mistake():
+    with pytest.raises(voteql.VoteQLError, match=r"no voter in .* matches `z\*`"):
+        run("hard(column[z*])", VOTES)
+    with pytest.raises(voteql.VoteQLError, match="2 weights for 3 members"):
+        run("target y\nhard(column[*]) weights 1, 2", VOTES)

@@ -31,6 +31,7 @@ from voteql.data.declared.mentions import (
     resolve,
     target_clashes,
 )
+from voteql.data.declared.patterns import with_patterns_expanded
 from voteql.data.declared.row_roles import time_column, weights_of
 from voteql.data.declared.target import check_classes, choose_positive, choose_target, read_target
 from voteql.data.declared.voters import labels_of_voters, with_voters
@@ -51,6 +52,7 @@ _ROLE_REASONS = {
 
 def infer_schema(table: Table, roles: Roles, *, labelled: bool = True) -> Schema:
     """Type every column. Without `labelled`, the target is not in the table."""
+    roles = with_patterns_expanded(roles, table)
     roles = resolve(roles if labelled else replace(roles, target=None), table)
     missing = missing_values(roles, table)
     table = without_missing(table, missing)

@@ -7,6 +7,7 @@ from voteql.core.votes import Task
 from voteql.errors import Span
 
 TARGET_NAMES = ("target", "label", "class")
+WILDCARD = "*"  # in `column[...]`, any run of characters
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import glob
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any, get_args
 
@@ -13,6 +15,7 @@ from voteql.data.columns.category import CategoryColumn
 from voteql.data.columns.column import Column, IgnoredColumn
 from voteql.data.columns.date import DateColumn
 from voteql.data.columns.number import ANY_SIZE, NumberColumn
+from voteql.data.roles import WILDCARD
 from voteql.notes import Note
 from voteql.stored import Stored, require
 
@@ -92,3 +95,14 @@ def find_name(written: str, names: Iterable[str]) -> str | None:
         if matches := [name for name in names if key(name) == wanted]:
             return matches[0] if len(matches) == 1 else None
     return None
+
+
+def find_names(written: str, names: Iterable[str]) -> list[str]:
+    """The name that `find_name` finds, or else all that match it as a pattern."""
+    names = list(names)
+    if WILDCARD not in written:
+        return [name] if (name := find_name(written, names)) else []
+    if written in names:
+        return [written]
+    pattern = WILDCARD.join(map(glob.escape, written.split(WILDCARD)))
+    return [name for name in names if fnmatchcase(name, pattern)]

@@ -66,7 +66,7 @@ class TreeBuilder(Transformer[Token, Any]):
     def scalar(self, token: Word) -> Value:
         return _scalar(token)
 
-    key = word = column = scalar
+    key = word = column = pattern = scalar
 
     def sequence(self, *parts: Any) -> Value:
         return Value("tuple", _cover(parts[0], parts[-1]), items=parts[1:-1])

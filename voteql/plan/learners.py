@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import Any
 
 from voteql.core.votes import Task
-from voteql.data.schema import Schema, find_name
+from voteql.data.roles import WILDCARD
+from voteql.data.schema import Schema, find_name, find_names
 from voteql.errors import Source, Span, VoteQLError
 from voteql.kinds.column import ColumnNode
 from voteql.kinds.common.config import Config, Defined
@@ -16,7 +17,7 @@ from voteql.kinds.common.node import Node
 from voteql.kinds.learner import LearnerNode
 from voteql.language import syntax
 from voteql.language.parser import parse
-from voteql.language.values import Bound
+from voteql.language.values import Bound, Pick
 from voteql.mistakes import Mistakes
 from voteql.plan import combiners
 from voteql.plan.preparation import Upstream
@@ -48,7 +49,31 @@ def resolve_learner(scope: Scope, written: syntax.Name, upstream: Upstream) -> l
             node = combiners.calibrated(context, node, config.seed)
         return Variant(node, bound.picks)
 
-    return Mistakes.each(variant, bind(written, definition, context.task, context.schema))
+    bounds = bind(written, definition, context.task, context.schema)
+    if isinstance(definition, definitions.Voter) and context.schema:
+        option = str(definition.positional)
+        bounds = [each for bound in bounds for each in _per_voter(bound, option, context.schema)]
+    return Mistakes.each(variant, bounds)
+
+
+def _per_voter(bound: Bound, option: str, schema: Schema) -> list[Bound]:
+    """A pattern is a sweep over the voters that it matches."""
+    from voteql.data.declared.mentions import in_spec  # it loads Polars, which `check` may not need
+
+    written, span = bound.values[option], bound.spans[option]
+    names = find_names(written, [voter.name for voter in schema.voters])
+    if WILDCARD not in written or names == [written]:
+        return [bound]
+    # In a sweep of patterns, the voter takes the place of the whole sweep.
+    picks = tuple(pick for pick in bound.picks if pick.span != span)
+    return [
+        replace(
+            bound,
+            values=bound.values | {option: name},
+            picks=(*picks, Pick(span, in_spec(name), in_spec(name))),
+        )
+        for name in names
+    ]
 
 
 def bind(written: syntax.Name, definition: Any, task: Task, schema: Schema | None) -> list[Bound]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from voteql.data.roles import WILDCARD
 from voteql.errors import counted, mistake
 from voteql.kinds.common.clause import ClauseCall, already_has
 from voteql.kinds.common.config import combiner_config
@@ -59,6 +60,8 @@ def add_clause(node: Node, call: ClauseCall) -> Node:
         return replace(
             node, training=rule_training(call.context, config, node.members, call.options)
         )
+    if call.context.schema is None and any(WILDCARD in name for name in node.columns):
+        return node  # only the table can say how many members a pattern makes
     _check_count(clause, len(node.members))
     weights = _weights(clause)
     if not rule.weighted and len(set(weights) - {0}) > 1:
@@ -87,6 +90,8 @@ def check_count_as_written(
 ) -> None:
     """Counts the members even where one of them has a mistake."""
     if _is_learned(clause) or not isinstance(model, syntax.Call):
+        return
+    if scope.context.schema is None and WILDCARD in model.span.source.text:
         return
     if model.members and isinstance(installed(model.name.text), Rule):
         breadths = [scope.breadth(member, upstream) for member in model.members]
