@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.data.tables import columns_text, kinds, noise, notes, refusal, train
+import voteql
+from tests.data.tables import columns_text, kinds, noise, notes, refusal, saved, train
 
 ROWS = 60
 SHUFFLED = np.random.default_rng(0).permutation(ROWS).tolist()
@@ -28,6 +29,10 @@ SHUFFLED = np.random.default_rng(0).permutation(ROWS).tolist()
         ("year", range(1950, 1950 + ROWS), "number"),
         ("depth", [row / 4 for row in range(ROWS)], "number"),
         ("store_id", [row % 4 for row in SHUFFLED], "number"),
+        ("day", range(ROWS), "number"),
+        ("reynolds_number", [7 * row + 1000 for row in SHUFFLED], "number"),
+        ("order_no", [7 * row + 1000 for row in SHUFFLED], "an identifier"),
+        ("checked", ["ok"] * (ROWS - 2) + ["", ""], "category"),
         ("ticked", ["x", "", ""] * 20, "category"),
     ],
 )
@@ -36,6 +41,13 @@ def test_what_is_kept_and_what_is_left_out(name, cells, verdict):
     schema, dataset = train(columns_text(**{name: cells}, x=noise(ROWS), y=sorted_by_class))
     assert list(kinds(schema).values()) == [verdict, "number"]
     assert dataset.X.shape == (ROWS, 1 + (verdict in ("number", "category")))
+
+
+def test_python_hears_once_of_the_columns_left_out():
+    data = saved(columns_text(id=range(ROWS), version=[2] * ROWS, x=noise(ROWS)))
+    with pytest.warns(UserWarning, match="`id` .a row number.; `version` .constant.") as warned:
+        model = voteql.fit("lr", data)
+    assert len(warned) == 1 and str(warned[0].message) in model.notes
 
 
 def test_a_row_number_is_seen_through_rows_with_no_target():
@@ -115,6 +127,14 @@ def test_voters_answer_in_the_classes_or_in_probabilities():
     assert_array_equal(dataset.voters["one"], [0, 1, np.nan, 0])
     assert dataset.voters["two"].tolist() == [0.1, 0.9, 0.5, 0]
     assert "not a class" in refusal(train, text.replace("a ,", "c,"), voters=["one"])
+
+
+@pytest.mark.parametrize("labels", [("0", "1"), ("no", "yes"), ("False", "True")])
+def test_one_probability_is_that_of_yes_unless_positive_says_otherwise(labels):
+    no, yes = labels
+    data = saved(columns_text(p=[0.9, 0.8, 0.7, 0.2] * 3, y=[yes, yes, yes, no] * 3))
+    for setting, answer in (("", yes), (f'positive "{no}"', no)):
+        assert voteql.fit(f"target y\n{setting}\ncolumn[p]", data).predict(saved("p\n0.9\n"))[0] == answer
 
 
 def test_voters_need_no_target():

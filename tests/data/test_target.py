@@ -107,6 +107,22 @@ def test_rows_with_no_target_are_left_out_and_counted():
     assert with_target(cells, categorical=["y"])[0].classes == ("NA", "no", "yes")
 
 
+def test_na_is_a_blank_however_common():
+    schema, dataset = with_target(["NA", "high", "low"] * 20)
+    assert (schema.classes, len(dataset)) == (("high", "low"), 40)
+
+
+def test_many_whole_numbers_are_classes_under_a_name_that_says_so():
+    for name, task in (("label", "classification"), ("rings", "regression")):
+        text = columns_text(x=noise(104), **{name: list(range(26)) * 4})
+        assert train(text, target=name)[0].task == task
+
+
+def test_amounts_with_a_scale_are_no_classes():
+    schema, dataset = with_target(["€3.5M", "€200K", "€1M"] * 10)
+    assert (schema.task, dataset.y[:3].tolist()) == ("regression", [3.5e6, 2e5, 1e6])
+
+
 def test_a_level_of_left_out_rows_is_not_learnt():
     schema, _ = train(columns_text(x=["u", "v", "u", "v", "w"], y=["a", "b", "b", "a", ""]))
     assert schema.columns[0].levels == ("u", "v")

@@ -10,7 +10,6 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -54,11 +53,7 @@ def read_table(
 
 def read_batches(source: Any, options: FileOptions, schema: Schema) -> Iterator[Table]:
     """The rows of `read_table`, in batches of bounded size where the format allows."""
-    opening = None
-    for batch in _with_rows(_tables(source, options, schema, whole=False)):
-        yield batch if opening is None else replace(batch, first_batch=opening)
-        if opening is None:
-            opening = batch.opening
+    return _with_rows(_tables(source, options, schema, whole=False))
 
 
 def _with_rows(tables: Iterator[Table]) -> Iterator[Table]:

@@ -16,8 +16,6 @@ from numpy.typing import NDArray
 from voteql.errors import VoteQLError
 from voteql.notes import Note
 
-# How much of a later file decides its notation. A first batch is never shorter.
-OPENING_ROWS = 1_000
 _FEW_ROWS = 500
 _T = TypeVar("_T")
 StoredAs = Literal["text", "number", "date", "duration", "category"]
@@ -137,7 +135,6 @@ class Table:
     separator: str | None = None
     index_names: tuple[str, ...] = ()  # columns that label the rows, and so are no features
     doubt: str = ""  # a guess made in reading, which may be the cause of any mistake
-    first_batch: Table | None = field(default=None, repr=False)
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -146,12 +143,6 @@ class Table:
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(self.cells)
-
-    @property
-    def opening(self) -> Table:
-        """The source's first rows, the same for every batch as for the whole."""
-        first = self if self.first_batch is None else self.first_batch
-        return first if len(first) <= OPENING_ROWS else first.take(np.arange(OPENING_ROWS))
 
     def place(self, row: int) -> str:
         return f"{self.locate(int(self.row_numbers[row]))} of {self.source}"

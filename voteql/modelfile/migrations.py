@@ -5,6 +5,8 @@ from __future__ import annotations
 import sys
 from typing import Any
 
+from voteql.data.cells.quantities import read_quantity
+
 _WORKBOOK_DAY = -2_209_075_200.0  # 1899-12-31, on which format 1 put a workbook's times of day
 
 
@@ -43,8 +45,8 @@ def _column_from_format_1(old: dict[str, Any], probabilities: bool) -> dict[str,
     return column | {
         "notation": old["notation"] or "point",
         "thousands": old["notation"] is not None,
-        "unit": "" if old["unit"] == "%" else old["unit"],
-        "factors": [["%", 0.01 if probabilities else 1], ["-", -1], ["h:m:s", 1]],
+        "unit": "" if old["unit"] == "%" else read_quantity(f"1 {old['unit']}").unit,
+        "factors": [["%", 0.01 if probabilities else 1], ["-", -1]],
         "bare_sizes": [1 if in_per_cent else 0, sys.float_info.max],
         "lenient": True,
     }

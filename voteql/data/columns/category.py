@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from voteql.data.table import Table
 
 UNSEEN = -1
+_DOTTED_CODE = re.compile(r"0[0-9]+\.[0-9]*[1-9][0-9]*")
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,8 @@ def merged_spellings(table: Table, name: str) -> dict[str, str]:
     def merged() -> dict[str, str]:
         cells = table.cells[name]
         levels = merge_spellings(cells.spellings.counts)
-        if cells.exact_text:  # `250.0` is then another code than `250`
+        # Where numbers are codes, `250.00` is another one than `250.0`.
+        if cells.exact_text or any(map(_DOTTED_CODE.fullmatch, levels)):
             levels |= {text: tidy(text) for text in levels if text.replace(".", "").isdigit()}
         return levels
 

@@ -35,7 +35,7 @@ class DateColumn(Column):
     last_year: int = LAST_YEAR  # of the hundred that two digits stand for
     serial: bool = False  # whether a number counts days or seconds, as under `date COL`
     blanks: tuple[str, ...] = ()  # the words that were blanks in training
-    lenient: bool = False  # any word is a blank
+    lenient: bool = False  # as in format 1: any word is a blank, and the other notation will do
     clock_day: float | None = None  # the midnight of a time of day that has no date
 
     @classmethod
@@ -63,11 +63,14 @@ class DateColumn(Column):
         if isnan(day_first) and isnan(month_first):
             blank = is_gap(text) or self.lenient or word_key(text) in self.blanks
             return nan if blank else UNREADABLE
-        if self.notation is None:
-            torn = day_first < month_first or day_first > month_first
-            return UNREADABLE if torn else month_first if isnan(day_first) else day_first
-        own = day_first if self.notation == "day_first" else month_first
-        return UNREADABLE if isnan(own) else own
+        if self.notation is None and (day_first < month_first or day_first > month_first):
+            return UNREADABLE
+        own, other = day_first, month_first
+        if self.notation == "month_first":
+            own, other = other, own
+        if not isnan(own):
+            return own
+        return other if self.notation is None or self.lenient else UNREADABLE
 
     def read_all(self, table: Table, name: str) -> NDArray[Any]:
         cells = table.cells[name]

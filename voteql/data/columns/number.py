@@ -20,6 +20,7 @@ from voteql.data.cells.units import (
     is_convertible,
     is_money,
     measure_of,
+    scale_of,
     without_scale,
 )
 from voteql.data.columns.column import UNREADABLE, Column
@@ -43,7 +44,7 @@ class NumberColumn(Column):
     factors: tuple[tuple[str, float], ...] = ()  # units that have a meaning of their own here
     bare_sizes: tuple[float, float] = ANY_SIZE  # beyond them, a number may have lost its `%`
     blanks: tuple[str, ...] = ()  # the words that were blanks in training
-    lenient: bool = False  # any word is a blank, and so is a number in another unit
+    lenient: bool = False  # as in format 1: any word is a blank, and so is another unit
     other_units: tuple[str, ...] = ()  # words that cannot be converted: each makes a feature
     part_of: str | None = None  # in such a feature, the column
 
@@ -78,7 +79,7 @@ class NumberColumn(Column):
         if unit and word_key(text) in self._blanks:
             return nan
         # With thousands, `2,5` would show that `2,500` is misread. Without, `2,500` is in doubt.
-        if isnan(own) if self.thousands else abs(own) > abs(other):
+        if (isnan(own) and not self.lenient) if self.thousands else abs(own) > abs(other):
             return UNREADABLE
         value = other if isnan(own) else own
         if not unit:
@@ -95,7 +96,7 @@ class NumberColumn(Column):
     def read_all(self, table: Table, name: str) -> NDArray[Any]:
         cells = table.cells[name]
         if cells.values is not None and cells.stored_as == "duration":
-            factor = self._factor(CLOCK)
+            factor = 1.0 if self.lenient else self._factor(CLOCK)
             seconds = cells.values * factor if isfinite(factor) else factor
             return np.where(np.isnan(cells.values), nan, seconds)
         if cells.values is not None and cells.stored_as != "date":
@@ -151,7 +152,7 @@ class NumberColumn(Column):
         """What one of this unit is worth here; NaN where it makes the cell a blank."""
         if (factor := dict(self.factors).get(unit)) is not None:
             return factor
-        if self.lenient and unit not in (self.unit, "%") and not is_money(unit):
+        if self.lenient and unit != self.unit and not (is_money(unit) and scale_of(unit) == 1):
             return nan
         if (factor := conversion(unit, self.unit)) is not None:
             return factor

@@ -148,7 +148,12 @@ def _shortcuts(
         is_number(cell) for cell in filter(_COMMA_NUMBER.search, cells)
     )
     pattern, kind = (_PLAIN, pl.Float64()) if points else (_WHOLE, pl.Int64())
-    numbers = {each.name for each in schema.features if each.kind == "number"} if schema else ()
+    # Only training can say that a later table's `1.234` has a decimal point.
+    numbers = {
+        each.name
+        for each in (schema.columns if schema else ())
+        if each.kind == "number" and (each.notation == "point" or not points)
+    }
     types: dict[int, pl.DataType] = {}
     for position, (name, column) in enumerate(zip(header.names, columns, strict=False)):
         if schema is not None:
