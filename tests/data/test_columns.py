@@ -134,7 +134,10 @@ def test_one_probability_is_that_of_yes_unless_positive_says_otherwise(labels):
     no, yes = labels
     data = saved(columns_text(p=[0.9, 0.8, 0.7, 0.2] * 3, y=[yes, yes, yes, no] * 3))
     for setting, answer in (("", yes), (f'positive "{no}"', no)):
-        assert voteql.fit(f"target y\n{setting}\ncolumn[p]", data).predict(saved("p\n0.9\n"))[0] == answer
+        assert (
+            voteql.fit(f"target y\n{setting}\ncolumn[p]", data).predict(saved("p\n0.9\n"))[0]
+            == answer
+        )
 
 
 def test_voters_need_no_target():

@@ -9,10 +9,10 @@ import polars as pl
 import pytest
 from click.testing import CliRunner
 from numpy.testing import assert_array_equal
-from voteql.cli import main
 
 import voteql
 from tests.data.tables import batches, columns_text, noise, refusal, rows_text, saved, train
+from voteql.cli import main
 
 TRAINING = {
     "point": ["1.5", "20", "unknown", "7.25"],
