@@ -34,6 +34,10 @@ class Frame:
     def y(self) -> Array:
         return np.empty(0) if self.table.y is None else self.table.y[self.rows]
 
+    @property
+    def times(self) -> Array | None:
+        return None if self.table.times is None else self.table.times[self.rows]
+
     def take(self, positions: Array | slice) -> Frame:
         weights = None if self.weights is None else self.weights[positions]
         if self.table.relative_weights:

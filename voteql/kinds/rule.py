@@ -173,7 +173,8 @@ def _learn(
     truth = Truth(y, frame.weights, n_classes, training.positive)
 
     def held_out(metric: str) -> HeldOut:
-        return HeldOut(votes, gives, y, frame.weights, metric, partial(_loss, metric, truth))
+        loss = partial(_loss, metric, truth)
+        return HeldOut(votes, gives, y, frame.weights, metric, loss, times=frame.times)
 
     stand_in = held_out(training.stand_in) if training.stand_in else None
     examples = replace(held_out(training.metric), stand_in=stand_in)

@@ -120,6 +120,7 @@ class HeldOut:
     loss: Callable[[Array], float]  # of probabilities or values, by that metric; lower is better
     # The same under a smooth loss, where the metric moves in steps and no option insists on it.
     stand_in: HeldOut | None = None
+    times: Array | None = None  # under `time`, each row's; the rows stay in the table's order
 
 
 @dataclass(frozen=True)
