@@ -4,7 +4,7 @@ LLVM splits them to suit the processor, and the results are the same on all of t
 """
 
 import operator
-from typing import Any
+from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import extending, types
@@ -12,6 +12,7 @@ from numba import extending, types
 from voteql.native.intrinsics import intrinsic, vector_pointer
 
 LANES = 8
+Vector: TypeAlias = Any  # No static type describes it.
 
 _extending: Any = extending
 _IR = ir.VectorType(ir.DoubleType(), LANES)

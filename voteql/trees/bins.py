@@ -1,14 +1,23 @@
-"""Code each column once, so that no tree ever sorts.
+"""Bin each column once, so that no tree ever sorts.
 
 Layout of `BinnedColumns`:
 
-    codes[column, row]       the rank of the row's bin in that column, or MISSING
+    codes[column, row]       the number of the row's bin in that column, or MISSING
     codes_by_row[row, column]
                              the same, for nodes whose rows lie far apart. It is empty in a table
                              small enough to stay in the processor's cache.
     edges[first_bin[column] + code]
                              the lowest and highest value in the bin. They are equal in a column
                              of at most MAX_BINS distinct values, where each has its own bin.
+
+A column with more values is *coarse*: its bins hold several. So that a tree can still cut between
+any two of them (see `subdivision`), it also has
+
+    values[first_value[column] + rank]
+                             its distinct values, ascending. Any other column has none here.
+    ranks[column, row]       the rank of the row's value among them, or MISSING_RANK
+    spans[first_span[column] + code]
+                             the lowest and highest rank in the bin
 
 A *flag* is a column of two values and no gaps, as one-hot encoding makes. Flags are also listed
 by row, so one pass over a node's rows can serve all of them:
@@ -24,14 +33,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voteql.native.compiler import kernel
+from voteql.native.compiler import inlined, kernel
 from voteql.native.intrinsics import highest_bit
 from voteql.trees.array_types import Floats, Integers
 
 MAX_BINS = 4096
+# Each is a single bit, above all that the known values use.
 MISSING = MAX_BINS
+MISSING_RANK = 2**30
 
-# A column with more values than MAX_BINS gets about this many bins of each kind.
+# A coarse column gets about this many bins of each kind.
 _EVEN_BINS = 512
 _GAP_BINS = 32
 # (reach, precision): up to that share of the rows from either end, a bin holds at most this share
@@ -49,6 +60,11 @@ class BinnedColumns(NamedTuple):
     codes_by_row: Integers
     edges: Floats
     first_bin: Integers
+    values: Floats
+    first_value: Integers
+    ranks: Integers
+    spans: Integers
+    first_span: Integers
     flag_of: Integers
     rare_code: Integers
     rare_flags: Integers
@@ -63,47 +79,66 @@ class BinnedColumns(NamedTuple):
         return int(self.codes.shape[0])
 
 
+class _ColumnBins(NamedTuple):
+    edges: Floats
+    values: Floats = np.empty(0)
+    spans: Integers = np.empty((0, 2), np.int32)
+
+
 def bin_columns(X: Floats, map: Map = map) -> BinnedColumns:
-    """Code a (rows, columns) table in which NaN means missing. `map` may use threads."""
+    """Bin a (rows, columns) table in which NaN means missing. `map` may use threads."""
     X = np.asarray(X)
-    if X.ndim != 2 or not 0 < len(X) < 2**30:
+    if X.ndim != 2 or not 0 < len(X) < MISSING_RANK:
         raise ValueError(f"trees need a table with at least one row, got shape {X.shape}")
     n_rows, n_columns = X.shape
     codes = np.empty((n_columns, n_rows), np.uint16)
+    ranks = np.empty((n_columns, n_rows), np.uint32)  # Only coarse columns touch their memory.
     step = max(1, _CELLS_PER_TASK // n_rows)
 
-    def bin_block(start: int) -> list[Floats]:
+    def bin_block(start: int) -> list[_ColumnBins]:
         block = np.array(X[:, start : start + step].T, np.float64, order="C")
-        return [_bin_column(values, codes[start + at]) for at, values in enumerate(block)]
+        return [_bin_column(cells, codes[at], ranks[at]) for at, cells in enumerate(block, start)]
 
-    edges = [bins for block in map(bin_block, range(0, n_columns, step)) for bins in block]
-    first_bin = np.cumsum([0, *(len(bins) for bins in edges)], dtype=np.int64)
-    all_edges = np.concatenate([np.empty((0, 2)), *edges])
+    columns = [bins for block in map(bin_block, range(0, n_columns, step)) for bins in block]
+    none = _ColumnBins(np.empty((0, 2)))  # so that a table of no columns has something to join
+    edges, values, spans = (_join(parts) for parts in zip(none, *columns, strict=True))
     by_row = codes.T[: n_rows if codes.size > _CACHED_CELLS else 0].copy()
-    return BinnedColumns(
-        codes, by_row, all_edges, first_bin, *_list_flags(codes, np.diff(first_bin))
-    )
+    flags = _list_flags(codes, np.diff(edges[1]))
+    return BinnedColumns(codes, by_row, *edges, *values, ranks, *spans, *flags)
 
 
-def _bin_column(values: Floats, codes: Integers) -> Floats:
-    """Fill `codes`, and return the edges of the bins."""
-    ordered = np.sort(values)
+def _join(parts: tuple[Any, ...]) -> tuple[Any, Integers]:
+    """Return the parts end to end, and where each of them stops."""
+    return np.concatenate(parts), np.cumsum([len(part) for part in parts], dtype=np.int64)
+
+
+@inlined
+def is_coarse(binned: BinnedColumns, column: int) -> bool:
+    return bool(binned.first_value[column + 1] > binned.first_value[column])
+
+
+def _bin_column(cells: Floats, codes: Integers, ranks: Integers) -> _ColumnBins:
+    """Fill `codes` and, if the column is coarse, `ranks`."""
+    ordered = np.sort(cells)
     ordered = ordered[: ordered.searchsorted(np.nan)]
     if len(ordered) == 0:
         codes[:] = MISSING
-        return np.empty((0, 2))
+        return _ColumnBins(np.empty((0, 2)))
     cuts: Integers = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
-    if len(cuts) >= MAX_BINS:
-        cuts = _thin_cuts(ordered, cuts)
-    edges = np.empty((len(cuts) + 1, 2))
-    edges[0, 0], edges[1:, 0] = ordered[0], ordered[cuts]
-    edges[:-1, 1], edges[-1, 1] = ordered[cuts - 1], ordered[-1]
-    _find_bins(values, edges, codes)
-    return edges
+    values = np.concatenate([ordered[:1], ordered[cuts]])
+    if len(values) <= MAX_BINS:
+        edges = np.empty((len(values), 2))
+        edges[:, 0] = edges[:, 1] = values
+        _find_bins(cells, edges, codes)
+        return _ColumnBins(edges)
+    lasts = _thin_cuts(ordered, cuts)
+    spans = np.column_stack([np.append(0, lasts + 1), np.append(lasts, len(cuts))]).astype(np.int32)
+    _rank_rows(np.argsort(cells), cuts, len(ordered), spans, codes, ranks)
+    return _ColumnBins(values.take(spans), values, spans)
 
 
 def _thin_cuts(ordered: Floats, cuts: Integers) -> Integers:
-    """Choose which of the places where a sorted column changes value will start a bin."""
+    """Return the indexes of those `cuts`, where a sorted column changes, that start a bin."""
     n_rows = len(ordered)
     even = np.linspace(0, len(cuts) - 1, _EVEN_BINS).astype(np.int64)
     # A rare class often lives at one end of a column, so bins shrink to single rows there.
@@ -119,25 +154,39 @@ def _thin_cuts(ordered: Floats, cuts: Integers) -> Integers:
     gaps = ordered[cuts] / 2 - ordered[cuts - 1] / 2
     widest = np.argpartition(gaps, -_GAP_BINS)[-_GAP_BINS:]
     chosen = np.concatenate([even, tails, common, common + 1, widest])
-    return cuts.take(np.unique(np.minimum(chosen, len(cuts) - 1)))
+    return np.unique(np.minimum(chosen, len(cuts) - 1))
 
 
 @kernel
-def _find_bins(values: Floats, edges: Floats, codes: Integers) -> None:
+def _find_bins(cells: Floats, edges: Floats, codes: Integers) -> None:
     """Search by halves, a run of rows in step, so that no load waits for the one before."""
     run, last = 512, len(edges) - 1
-    for start in range(0, len(values), run):
-        run_values, run_codes = values[start : start + run], codes[start : start + run]
-        for row in range(len(run_values)):
+    for start in range(0, len(cells), run):
+        run_cells, run_codes = cells[start : start + run], codes[start : start + run]
+        for row in range(len(run_cells)):
             run_codes[row] = 0
         for bit in range(highest_bit(last), -1, -1):
-            for row in range(len(run_values)):
+            for row in range(len(run_cells)):
                 # A shift, because LLVM turns any choice between two codes into a branch.
                 probe = np.uint64(min(run_codes[row] | 1 << bit, last))
-                run_codes[row] |= np.int64(edges[probe, 0] <= run_values[row]) << bit
-        for row in range(len(run_values)):
-            known = run_values[row] == run_values[row]
+                run_codes[row] |= np.int64(edges[probe, 0] <= run_cells[row]) << bit
+        for row in range(len(run_cells)):
+            known = run_cells[row] == run_cells[row]
             run_codes[row] = min(run_codes[row], last) if known else MISSING
+
+
+@kernel
+def _rank_rows(
+    order: Integers, cuts: Integers, n_known: int, spans: Integers, codes: Integers, ranks: Integers
+) -> None:
+    """Fill `codes` and `ranks`, given the rows in order and the places where the value changes."""
+    rank = code = 0
+    for at in range(n_known):
+        rank += rank < len(cuts) and cuts[rank] == at
+        code += rank > spans[code, 1]
+        codes[order[at]], ranks[order[at]] = code, rank
+    for row in order[n_known:]:
+        codes[row], ranks[row] = MISSING, MISSING_RANK
 
 
 def _list_flags(codes: Integers, n_bins: Integers) -> tuple[Integers, Integers, Integers, Integers]:

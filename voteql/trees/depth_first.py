@@ -6,11 +6,11 @@ import numpy as np
 
 from voteql.native.compiler import inlined, kernel
 from voteql.trees.array_types import Floats, Integers, Record, Records, signed, unsigned
-from voteql.trees.bins import MISSING, BinnedColumns
+from voteql.trees.bins import MISSING, MISSING_RANK, BinnedColumns
 from voteql.trees.layout import LEFT, RIGHT
 from voteql.trees.node_totals import add_leaf, summarise
 from voteql.trees.split_search import find_split
-from voteql.trees.workspace import ENTROPY, GINI, UNSEEN, Workspace
+from voteql.trees.workspace import ENTROPY, GINI, NO_KEY, UNSEEN, Workspace
 
 # A node with less than one row in this many would waste most of each stretch of a column it read.
 _SCATTERED = 10
@@ -69,7 +69,7 @@ def _grow(
         if divides and _gains_enough(node, rules, total_weight):
             place = n_nodes
             n_nodes += 1
-            middle = start + _partition(binned, table, rows, work, work.tree[place])
+            middle = start + _partition(binned, table, rows, work, place)
             _set_task(
                 work.pending[n_pending], middle, stop, depth + 1, node.n_constant, place, RIGHT
             )
@@ -81,6 +81,11 @@ def _grow(
             place, n_nodes = add_leaf(rows, weights, targets, pure, rules, work, n_nodes)
         if depth > 0:
             work.tree[parent].links[side] = place - parent
+
+    # Left until now, when the reads that each threshold needs can wait on memory together.
+    for place in range(n_nodes):
+        if work.tree[place].links[LEFT]:
+            work.tree[place].number = _threshold(binned, work.tree[place], work.cuts[place])
     return n_nodes
 
 
@@ -127,38 +132,54 @@ def _gains_enough(node: Record, rules: Record, total_weight: float) -> bool:
 
 @inlined
 def _partition(
-    binned: BinnedColumns, table: Integers, rows: Integers, work: Workspace, split: Record
+    binned: BinnedColumns, table: Integers, rows: Integers, work: Workspace, place: int
 ) -> int:
     """Write the node's split and move its left rows to the front. Return how many they are."""
-    node, spill, pairs = work.node[0], work.spill, work.pairs
-    codes, low_code = table[node.column], node.low_code
-    # Dropping its one bit turns MISSING into the lowest code.
-    mask = MISSING - 1 if node.missing_side == LEFT else -1
-    n_left, left_weight = 0, 0.0
-    for at in range(len(rows)):
-        # Each row is written to both sides and kept by one, so there is no branch to mispredict.
-        row = rows[at]
-        goes_left = signed(codes[row] & mask <= low_code)
-        rows[unsigned(n_left)] = spill[unsigned(at - n_left)] = row
-        n_left += goes_left
-        left_weight += pairs[2 * at] * goes_left
-    for at in range(len(rows) - n_left):
-        rows[unsigned(n_left + at)] = spill[at]
-
+    node, split, cut = work.node[0], work.tree[place], work.cuts[place]
+    if node.by_rank:
+        n_left, left_weight = _move_rows(binned.ranks[node.column], MISSING_RANK, rows, work)
+    else:
+        n_left, left_weight = _move_rows(table[node.column], MISSING, rows, work)
     split.column, split.output, split.last = node.column, 0, False
-    split.number = _threshold(binned.edges[binned.first_bin[node.column] :], node)
+    split.number = node.drawn_threshold
+    cut.low, cut.high, cut.by_rank = node.low, node.high, node.by_rank
     heavier = LEFT if 2 * left_weight > node.weight else RIGHT
     split.missing_side = heavier if node.missing_side == UNSEEN else node.missing_side
     return n_left
 
 
 @inlined
-def _threshold(edges: Floats, node: Record) -> float:
-    if node.high_code == MISSING:
+def _move_rows(keys: Integers, missing: int, rows: Integers, work: Workspace) -> tuple[int, float]:
+    """Return how many rows go left, and their weight."""
+    low, spill, pairs = work.node[0].low, work.spill, work.pairs
+    # Dropping its one bit turns the missing key into the lowest.
+    mask = missing - 1 if work.node[0].missing_side == LEFT else -1
+    n_left, left_weight = 0, 0.0
+    for at in range(len(rows)):
+        # Each row is written to both sides and kept by one, so there is no branch to mispredict.
+        row = rows[at]
+        goes_left = signed(keys[row] & mask <= low)
+        rows[unsigned(n_left)] = spill[unsigned(at - n_left)] = row
+        n_left += goes_left
+        left_weight += pairs[2 * at] * goes_left
+    for at in range(len(rows) - n_left):
+        rows[unsigned(n_left + at)] = spill[at]
+    return n_left, left_weight
+
+
+@inlined
+def _threshold(binned: BinnedColumns, split: Record, cut: Record) -> float:
+    """Return the threshold that was drawn, if there is one within the cut, or else the middle."""
+    if cut.high == NO_KEY:
         return np.inf
-    low, high = edges[node.low_code, 1], edges[node.high_code, 0]
-    if low <= node.drawn_threshold < high:
-        return float(node.drawn_threshold)
+    if cut.by_rank:
+        values = binned.values[binned.first_value[split.column] :]
+        low, high = values[cut.low], values[cut.high]
+    else:
+        edges = binned.edges[binned.first_bin[split.column] :]
+        low, high = edges[cut.low, 1], edges[cut.high, 0]
+    if low <= split.number < high:
+        return float(split.number)
     middle = low / 2 + high / 2
     # Neighbouring floats have nothing between them, and infinities have no middle.
     return float(middle if low <= middle < high else low)

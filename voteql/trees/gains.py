@@ -7,6 +7,7 @@ taking a maximum then needs no branch, and of gains equal up to rounding the fir
 
 from voteql.native.compiler import inlined
 from voteql.native.intrinsics import bits_float, float_bits
+from voteql.native.simd import Vector, broadcast, select_less
 from voteql.trees.array_types import Floats, Integers, Record, unsigned
 from voteql.trees.node_totals import entropy_term
 from voteql.trees.workspace import ENTROPY
@@ -14,7 +15,7 @@ from voteql.trees.workspace import ENTROPY
 _POSITION_MASK = (1 << 13) - 1
 
 # One side's weight is found by subtraction, so below this share of the node it is only rounding.
-LEAST_SHARE = 1e-15
+_LEAST_SHARE = 1e-15
 
 
 @inlined
@@ -49,11 +50,21 @@ def pack_gain(gain: float, position: int) -> int:
 
 
 @inlined
+def paired_gains(left_weight: Vector, left_sum: Vector, weight: float, mean: float) -> Vector:
+    """Return the gains of eight cuts of a paired node, from the sums of their left sides."""
+    whole, zero = broadcast(weight), broadcast(0.0)
+    excess = left_sum - left_weight * broadcast(mean)
+    sides = left_weight * (whole - left_weight) + broadcast(weight * weight * _LEAST_SHARE)
+    gains = excess * excess * whole / sides
+    return select_less(zero, gains, gains, zero)
+
+
+@inlined
 def _best_paired_cut(
     bins: Integers, first: int, cells: Floats, totals: Floats, left_totals: Floats
 ) -> int:
     weight, mean = totals[0], totals[1] / totals[0]
-    least = weight * weight * LEAST_SHARE
+    least = weight * weight * _LEAST_SHARE
     left_weight = left_sum = 0.0
     left_weights, left_sums = left_totals[: len(bins)], left_totals[len(bins) :]
     for at in range(len(bins)):
@@ -81,7 +92,7 @@ def _best_class_cut(
     left_totals: Floats,
 ) -> int:
     weight, width, impurity = node.weight, node.width, node.impurity
-    least = weight * LEAST_SHARE
+    least = weight * _LEAST_SHARE
     for slot in range(width):
         left_totals[slot] = 0
     best = pack_gain(0.0, first)

@@ -12,7 +12,7 @@ from voteql.trees.workspace import Workspace
 
 
 @inlined
-def _add_row(
+def add_row(
     cells: Floats, code: int, at: int, paired: bool, width: int, pairs: Floats, slots: Integers
 ) -> None:
     if paired:
@@ -36,7 +36,7 @@ def fill(
     blocks = 0
     for at in range(len(rows)):
         code = codes[rows[at]]
-        _add_row(cells, code, at, paired, width, pairs, slots)
+        add_row(cells, code, at, paired, width, pairs, slots)
         marks[code] = 1
         blocks |= 1 << (code >> 6 & 63)
     return blocks
@@ -47,7 +47,7 @@ def fill_dense(codes: Integers, rows: Integers, n_codes: int, work: Workspace) -
     """Do what `fill` does where the rows far outnumber the cells, by marking bins afterwards."""
     paired, width, cells = work.node[0].paired, work.node[0].width, work.cells
     for at in range(len(rows)):
-        _add_row(cells, codes[rows[at]], at, paired, width, work.pairs, work.slots)
+        add_row(cells, codes[rows[at]], at, paired, width, work.pairs, work.slots)
     for at in range(n_codes + 1):
         code = at if at < n_codes else MISSING
         occupied = False
@@ -107,7 +107,7 @@ def fill_flags(binned: BinnedColumns, rows: Integers, work: Workspace) -> None:
         row = signed(rows[at])
         for entry in range(binned.first_rare_flag[row], binned.first_rare_flag[row + 1]):
             flag = binned.rare_flags[entry]
-            _add_row(cells, flag, at, paired, width, work.pairs, work.slots)
+            add_row(cells, flag, at, paired, width, work.pairs, work.slots)
             counts[flag] += 1
 
 
@@ -123,7 +123,7 @@ def fill_flag(codes: Integers, rows: Integers, flag: int, rare: int, work: Works
     for slot in range(width):
         work.flag_cells[unsigned(flag * width + slot)] = 0
     for at in range(n_rare):
-        _add_row(work.flag_cells, flag, work.spill[at], paired, width, work.pairs, work.slots)
+        add_row(work.flag_cells, flag, work.spill[at], paired, width, work.pairs, work.slots)
 
 
 @inlined

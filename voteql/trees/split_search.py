@@ -8,12 +8,12 @@ import numpy as np
 
 from voteql.native.compiler import inlined
 from voteql.native.simd import LANES
-from voteql.trees import histograms, small_nodes
-from voteql.trees.array_types import Floats, Integers, Record, signed, unsigned
-from voteql.trees.bins import MISSING, BinnedColumns
+from voteql.trees import histograms, random_cuts, small_nodes, subdivision
+from voteql.trees.array_types import Integers, Record, signed
+from voteql.trees.bins import MISSING, BinnedColumns, is_coarse
 from voteql.trees.gains import best_cut
 from voteql.trees.layout import LEFT, RIGHT
-from voteql.trees.workspace import SMALL_NODE_ROWS, UNSEEN, Workspace
+from voteql.trees.workspace import NO_KEY, SMALL_NODE_ROWS, UNSEEN, Workspace
 
 # A split that removes this share of the impurity leaves nothing but rounding to improve on.
 _PERFECT = 1 - 1e-11
@@ -47,22 +47,29 @@ def find_split(
     n_drawn = n_lanes = 0
     while n_constant < n_untried and (n_drawn < rules.features or n_untried == len(columns)):
         n_drawn += 1
-        at = n_constant + int(_uniform(node) * (n_untried - n_constant + undrawn_constants))
+        at = n_constant + int(
+            random_cuts.uniform(node) * (n_untried - n_constant + undrawn_constants)
+        )
         if at >= n_untried:
             undrawn_constants -= 1
             continue
         column = columns[at]
+        codes = table[column]
         varies, needs_histogram = False, True
         if small:
-            varies, needs_histogram = small_nodes.gather(table[column], rows, n_lanes, work)
+            varies, needs_histogram = small_nodes.load_lane(
+                binned, column, codes, rows, n_lanes, work
+            )
+        elif rules.random_thresholds and binned.flag_of[column] < 0:
+            varies = random_cuts.load_lane(binned, column, codes, rows, n_lanes, work)
+            needs_histogram = False
         if needs_histogram:
-            varies = _try_column(binned, column, table[column], rows, by_row, rules, work)
+            varies = _try_column(binned, column, codes, rows, by_row, rules, work)
         elif varies:
-            work.lane_columns[n_lanes] = column
             n_lanes += 1
             # Any cut of two rows is perfect.
             if n_lanes == LANES or len(rows) == 2:
-                small_nodes.try_cuts(n_lanes, len(rows), work)
+                _try_lanes(n_lanes, len(rows), rules, work)
                 n_lanes = 0
         if varies:
             n_untried -= 1
@@ -73,9 +80,19 @@ def find_split(
             columns[at], columns[n_constant] = columns[n_constant], column
             n_constant += 1
     if n_lanes:
-        small_nodes.try_cuts(n_lanes, len(rows), work)
+        _try_lanes(n_lanes, len(rows), rules, work)
+    if rules.random_thresholds and node.gain >= 0:
+        random_cuts.locate_threshold(binned, node)
     node.n_constant = n_constant
     return bool(node.gain >= 0)
+
+
+@inlined
+def _try_lanes(n_lanes: int, n_rows: int, rules: Record, work: Workspace) -> None:
+    if rules.random_thresholds:
+        random_cuts.try_cuts(n_lanes, n_rows, rules, work)
+    else:
+        small_nodes.try_cuts(n_lanes, n_rows, work)
 
 
 @inlined
@@ -85,16 +102,6 @@ def _is_small(n_rows: int, rules: Record, node: Record) -> bool:
     return bool(
         plain and node.paired and n_rows * LANES <= SMALL_NODE_ROWS * min(rules.features + 1, LANES)
     )
-
-
-@inlined
-def _uniform(node: Record) -> float:
-    """Draw from [0, 1) with SplitMix64."""
-    node.random += unsigned(0x9E3779B97F4A7C15)
-    bits = node.random
-    bits = (bits ^ bits >> unsigned(30)) * unsigned(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> unsigned(27)) * unsigned(0x94D049BB133111EB)
-    return float(signed(bits >> unsigned(16))) / (1 << 48)
 
 
 @inlined
@@ -122,60 +129,98 @@ def _try_column(
     work: Workspace,
 ) -> bool:
     """Offer the column's cuts to the node, and return whether the column varies in it."""
-    node, order, counts = work.node[0], work.order, work.counts
-    counted = rules.min_samples_leaf > 1
-    flag = binned.flag_of[column]
+    node, flag = work.node[0], binned.flag_of[column]
     if flag >= 0:
-        rare = signed(binned.rare_code[flag])
-        if not by_row:
-            histograms.fill_flag(codes, rows, flag, rare, work)
-        n_rare = work.flag_counts[flag]
-        if n_rare == 0 or n_rare == len(rows):
-            return False
-        histograms.load_flag(flag, rare, work)
-        n_bins = 2
-        if counted:
-            counts[rare], counts[1 - rare] = n_rare, len(rows) - n_rare
+        n_bins = _flag_histogram(binned, flag, codes, rows, by_row, rules, work)
     else:
         n_codes = binned.first_bin[column + 1] - binned.first_bin[column]
-        if len(rows) > 2 * (n_codes + 8) * node.width:
-            blocks = histograms.fill_dense(codes, rows, n_codes, work)
-        else:
-            blocks = histograms.fill(
-                codes, rows, node, work.pairs, work.slots, work.cells, work.marks
-            )
-        n_bins = histograms.list_bins(blocks, work.marks, order)
-        if counted:
-            histograms.count_rows(codes, rows, counts)
+        n_bins = _column_histogram(codes, n_codes, rows, rules, work)
 
-    if n_bins > 1:
-        _try_cuts(binned.edges[binned.first_bin[column] :], column, n_bins, rules, work)
-    histograms.clear(order[1 : n_bins + 1], node, work.cells)
+    leads = n_bins > 1 and _try_cuts(column, n_bins, rules, work)
+    counted = rules.min_samples_leaf > 1
+    if is_coarse(binned, column):
+        spans = binned.spans[binned.first_span[column] : binned.first_span[column + 1]]
+        subdivided = False
+        while True:
+            n_opened = subdivision.open_bins(n_bins, spans, leads, len(rows), work)
+            if leads and subdivided:
+                _restate_in_ranks(node, spans)
+            if n_opened == 0:
+                break
+            ranks = binned.ranks[column]
+            n_bins, n_codes = subdivision.subdivide(
+                n_bins, n_opened, spans, codes, ranks, rows, work
+            )
+            codes, spans = work.fine_codes, work.fine_spans[:n_codes]
+            subdivided = counted = True
+            leads = n_bins > 1 and _try_cuts(column, n_bins, rules, work)
+
+    histograms.clear(work.order[1 : n_bins + 1], node, work.cells)
     if counted:
         for at in range(n_bins):
-            counts[order[at + 1]] = 0
+            work.counts[work.order[at + 1]] = 0
     return n_bins > 1
 
 
 @inlined
-def _try_cuts(edges: Floats, column: int, n_bins: int, rules: Record, work: Workspace) -> None:
-    """Try the bins with MISSING last and then, if it is among them, with MISSING first."""
+def _restate_in_ranks(node: Record, spans: Integers) -> None:
+    """The codes of subdivided bins last only as long as their histogram."""
+    node.by_rank, node.low = True, spans[node.low, 1]
+    if node.high != NO_KEY:
+        node.high = spans[node.high, 0]
+
+
+@inlined
+def _flag_histogram(
+    binned: BinnedColumns,
+    flag: int,
+    codes: Integers,
+    rows: Integers,
+    by_row: bool,
+    rules: Record,
+    work: Workspace,
+) -> int:
+    """Make a flag's histogram, unless it is constant. Return how many bins that has."""
+    rare = signed(binned.rare_code[flag])
+    if not by_row:
+        histograms.fill_flag(codes, rows, flag, rare, work)
+    n_rare = work.flag_counts[flag]
+    if n_rare == 0 or n_rare == len(rows):
+        return 0
+    histograms.load_flag(flag, rare, work)
+    if rules.min_samples_leaf > 1:
+        work.counts[rare], work.counts[1 - rare] = n_rare, len(rows) - n_rare
+    return 2
+
+
+@inlined
+def _column_histogram(
+    codes: Integers, n_codes: int, rows: Integers, rules: Record, work: Workspace
+) -> int:
+    """Make any other column's histogram. Return how many of its bins are occupied."""
+    node = work.node[0]
+    if len(rows) > 2 * (n_codes + 8) * node.width:
+        blocks = histograms.fill_dense(codes, rows, n_codes, work)
+    else:
+        blocks = histograms.fill(codes, rows, node, work.pairs, work.slots, work.cells, work.marks)
+    if rules.min_samples_leaf > 1:
+        histograms.count_rows(codes, rows, work.counts)
+    return histograms.list_bins(blocks, work.marks, work.order)
+
+
+@inlined
+def _try_cuts(column: int, n_bins: int, rules: Record, work: Workspace) -> bool:
+    """Try the bins with MISSING last and then, if it is among them, with MISSING first.
+
+    Return whether they gave the node a better split.
+    """
     node, order = work.node[0], work.order
     has_missing = order[n_bins] == MISSING
-    n_known = n_bins - has_missing
     order[0] = MISSING
-    lowest, highest = 0, n_bins - 2
-    first_pass, last_pass = 0, int(has_missing and n_known > 1)
-    threshold = np.nan
-    if rules.random_thresholds and n_known > 1:
-        threshold, lowest = _draw_cut(edges, order[1 : n_known + 1], _uniform(node))
-        highest = lowest
-        if has_missing:
-            first_pass = last_pass = int(_uniform(node) < 0.5)
-
-    for missing_first in range(first_pass, last_pass + 1):
+    leads = False
+    for missing_first in range(2 if has_missing and n_bins > 2 else 1):
         bins = order[1 - missing_first : 1 - missing_first + n_bins]
-        first, stop = lowest + missing_first, min(highest + missing_first + 1, n_bins - 1)
+        first, stop = missing_first, n_bins - 1
         if rules.min_samples_leaf > 1:
             first = max(first, _bins_needed(bins, 0, 1, work.counts, rules.min_samples_leaf) - 1)
             on_right = _bins_needed(bins, n_bins - 1, -1, work.counts, rules.min_samples_leaf)
@@ -186,9 +231,12 @@ def _try_cuts(edges: Floats, column: int, n_bins: int, rules: Record, work: Work
             bins, first, stop, rules.criterion, node, work.cells, work.totals, work.left_totals
         )
         if gain > node.gain:
-            node.gain, node.column, node.drawn_threshold = gain, column, threshold
-            node.low_code, node.high_code = bins[cut], bins[cut + 1]
+            node.gain, node.column, node.drawn_threshold = gain, column, np.nan
+            node.low, node.by_rank = bins[cut], False
+            node.high = NO_KEY if bins[cut + 1] == MISSING else signed(bins[cut + 1])
             node.missing_side = (LEFT if missing_first else RIGHT) if has_missing else UNSEEN
+            leads = True
+    return leads
 
 
 @inlined
@@ -199,13 +247,3 @@ def _bins_needed(bins: Integers, start: int, step: int, counts: Integers, n_rows
         n_rows -= counts[bins[start + step * taken]]
         taken += 1
     return taken
-
-
-@inlined
-def _draw_cut(edges: Floats, bins: Integers, share: float) -> tuple[float, int]:
-    """Return the threshold `share` of the way across the node's values, and the cut it makes."""
-    threshold = edges[bins[0], 0] * (1 - share) + edges[bins[-1], 1] * share
-    cut = 0
-    while cut < len(bins) - 2 and edges[bins[cut + 1], 0] <= threshold:
-        cut += 1
-    return threshold, cut

@@ -10,7 +10,7 @@ being split, its i-th row is also described by
 A node is paired under squared error, and under Gini when it holds just two classes, where Gini
 is twice the variance of a 0/1 target. A histogram has `node.width` cells for each bin: the sums
 of the pairs, or the weight of each class in the node. `totals` has the same cells for the whole
-node. `cells`, `marks`, `counts` and `class_weights` are all zero between uses.
+node. `cells`, `marks`, `counts`, `opened` and `class_weights` are all zero between uses.
 """
 
 from typing import NamedTuple
@@ -20,13 +20,16 @@ import numpy as np
 from voteql.native.intrinsics import MARKS_PER_WORD
 from voteql.native.simd import LANES
 from voteql.trees.array_types import Floats, Integers, Records
-from voteql.trees.bins import MISSING
+from voteql.trees.bins import MAX_BINS, MISSING
 from voteql.trees.layout import NODE
 
 GINI, ENTROPY, SQUARED_ERROR = range(3)
 
 # Beside LEFT and RIGHT: the node has no missing value in the column.
 UNSEEN = 2
+
+# In place of a split's `high`: only missing values go right.
+NO_KEY = -1
 
 # Up to this size a paired node is searched without histograms.
 SMALL_NODE_ROWS = 32
@@ -54,13 +57,14 @@ SEARCH = np.dtype(
         ("weight_unit", "f8"),  # what the weights in `pairs` were divided by
         ("impurity", "f8"),  # times the weight, as a gain is
         ("n_constant", "i8"),  # how many of `columns`, from the front, cannot split this node
-        # The best split so far. Codes up to `low_code` go left; `high_code` is the next present.
+        # The best split so far. Keys up to `low` go left, and `high` is the next that is present.
         ("gain", "f8"),
         ("column", "i8"),
-        ("low_code", "i8"),
-        ("high_code", "i8"),
+        ("low", "i8"),
+        ("high", "i8"),
         ("missing_side", "i8"),
         ("drawn_threshold", "f8"),
+        ("by_rank", "?"),  # whether those keys are ranks, or else codes
         ("paired", "?"),
     ],
     align=True,
@@ -70,6 +74,11 @@ PENDING = np.dtype(
     [(name, "u4") for name in ("start", "stop", "depth", "n_constant", "parent", "side")],
     align=True,
 )
+
+# The parts of an opened bin. Each holds `1 << shift` ranks.
+SUBDIVISION = np.dtype([(name, "i4") for name in ("first_code", "n_codes", "shift")], align=True)
+
+CUT = np.dtype([("low", "i4"), ("high", "i4"), ("by_rank", "?")], align=True)
 
 
 class Workspace(NamedTuple):
@@ -91,12 +100,19 @@ class Workspace(NamedTuple):
     marks: Integers  # 1 for each bin that the histogram has a row in
     counts: Integers
     order: Integers  # the marked bins, ascending from index 1
+    opened: Integers  # 1 for each bin that is to be subdivided
+    subdivisions: Records  # by bin
+    coarse_order: Integers  # `order`, as it was before
+    fine_codes: Integers  # by row: its code once bins are subdivided
+    fine_spans: Integers
     flag_cells: Floats
     flag_counts: Integers
-    lane_codes: Floats
-    lane_columns: Integers
-    lane_results: Floats  # each lane's best gain, and then its code
+    lane_keys: Floats
+    lanes: Records  # each lane's split
+    lane_class_weights: Floats
+    lane_results: Floats  # two numbers for each lane
     tree: Records
+    cuts: Records  # for each split in `tree`, the keys on either side of it
 
 
 def allocate(n_rows: int, n_classes: int, n_flags: int) -> Workspace:
@@ -119,10 +135,17 @@ def allocate(n_rows: int, n_classes: int, n_flags: int) -> Workspace:
         marks=np.zeros(padded_bins, np.uint8),
         counts=np.zeros(padded_bins, np.uint32),
         order=np.empty(padded_bins, np.uint16),
+        opened=np.zeros(MISSING + 1, np.uint8),
+        subdivisions=np.empty(MAX_BINS, SUBDIVISION),
+        coarse_order=np.empty(padded_bins, np.uint16),
+        fine_codes=np.empty(n_rows, np.uint16),
+        fine_spans=np.empty((MAX_BINS, 2), np.int32),
         flag_cells=np.empty(n_flags * width),
         flag_counts=np.empty(n_flags, np.uint32),
-        lane_codes=np.ones(SMALL_NODE_ROWS * LANES),
-        lane_columns=np.empty(LANES, np.uint32),
-        lane_results=np.empty(2 * LANES),
+        lane_keys=np.zeros(max(n_rows, SMALL_NODE_ROWS) * LANES),
+        lanes=np.zeros(LANES, SEARCH),
+        lane_class_weights=np.empty(width * LANES),
+        lane_results=np.zeros(2 * LANES),
         tree=np.empty(2 * n_rows, NODE),
+        cuts=np.empty(2 * n_rows, CUT),
     )
