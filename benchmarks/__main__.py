@@ -11,6 +11,7 @@ import voteql
 SUITES = (
     "trees",
     "solvers",
+    "neighbours",
     "scaling",
     "core",
     "serving",
