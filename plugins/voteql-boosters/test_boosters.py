@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from voteql.plugin import OptionError, Training
+from voteql.plugin import Feature, OptionError, Training
 from voteql.threads import Budget, Cancelled, parallel_map, working
 
 PLUGIN = runpy.run_path(str(Path(__file__).with_name("voteql_boosters.py")))
@@ -18,6 +18,7 @@ FORMATS = {each.name: each for each in PLUGIN["voteql_formats"]()}
 X = np.random.default_rng(0).normal(size=(300, 4))
 SIGNAL = X[:, 0] + X[:, 1]
 X[::9, 1] = np.nan
+FEATURES = tuple(Feature(name, "number") for name in "abcd")
 FIRST_ROWS = SimpleNamespace(holdout=lambda share: (np.arange(200), np.arange(200, 300)))
 
 
@@ -34,7 +35,7 @@ def target(classes):
 def fit(name, y, rows=X, **given):
     labels = tuple(map(str, np.unique(y))) if y.dtype.kind == "i" else ()
     defaults = {each.name: each.default for each in LEARNERS[name].options if each.name != "seed"}
-    training = Training(rows, y, None, labels, (), 7, FIRST_ROWS)
+    training = Training(rows, y, None, labels, FEATURES, 7, FIRST_ROWS)
     return LEARNERS[name].fit(training, **defaults | {"n": 20} | given)
 
 
@@ -76,6 +77,49 @@ def test_xgboost_takes_its_penalties_in_the_units_of_the_target():
     )
     expected = xgboost.XGBRegressor(n_estimators=20, **given).fit(X, y).predict(X)
     assert_allclose(fit("xgboost", y, **given).predict(X), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e6])
+@pytest.mark.parametrize(
+    ("given", "wanted"),
+    [
+        ({"loss": "absolute_error"}, np.median),
+        ({"loss": "quantile", "quantile": 0.9}, lambda y: np.quantile(y, 0.9)),
+        ({"loss": "poisson"}, np.mean),
+        ({"loss": "tweedie", "tweedie_variance_power": 1.2}, np.mean),
+        ({"loss": "gamma"}, np.mean),
+    ],
+)
+def test_each_loss_estimates_its_own_statistic(name, given, wanted, unit):
+    if (name, given["loss"]) == ("catboost", "gamma"):
+        pytest.skip("CatBoost has no such loss")
+    rows = (X[:, :1] > 0).astype(float)
+    y = unit * np.random.default_rng(1).exponential(1 + 4 * rows[:, 0])
+    fitted = fit(name, y, rows, n=100, learning_rate=0.3, **given)
+    found = FORMATS[name].load(FORMATS[name].dump(fitted)).predict(np.array([[0.0], [1.0]]))
+    assert_allclose(found, [wanted(y[rows[:, 0] == at]) for at in (0, 1)], rtol=0.05)
+
+
+def test_a_log_link_refuses_a_negative_target(name):
+    with pytest.raises(ValueError, match="needs a positive target"):
+        fit(name, target(0), loss="poisson")
+
+
+def test_a_loss_of_the_other_task_is_refused(name):
+    with pytest.raises(OptionError, match="not a loss for classification"):
+        LEARNERS[name].specialise("classification", {"loss": "poisson"}, False)
+
+
+@pytest.mark.parametrize("classes", [0, 2])
+def test_monotone_holds_against_the_data(name, classes):
+    def steps(**given):
+        fitted = fit(name, target(classes), **given)
+        answers = [
+            fitted.predict(np.column_stack([np.full(300, at), X[:, 1:]])) for at in range(-2, 3)
+        ]
+        return np.diff(np.reshape(answers, (5, 300, -1))[..., -1], axis=0)
+
+    assert steps(monotone={"a": -1}).max() <= 1e-7 < steps().max()
 
 
 def test_a_model_stored_without_a_scale_or_quantiles_still_answers(name):

@@ -27,6 +27,7 @@ from voteql.plugin import (
     check_cancelled,
     hookimpl,
     is_array,
+    losses,
     mean_and_deviation,
     normalised,
     options,
@@ -41,6 +42,21 @@ _LARGEST = float(np.finfo(np.float32).max)
 _SMALLEST = float(np.finfo(np.float32).tiny)
 _QUANTILES = 4_096
 _DISTINCT_ENOUGH = 0.999  # in any long column a few neighbours merge, which no bin would notice
+_XGBOOST_LOSSES = {
+    "squared_error": "reg:squarederror",
+    "absolute_error": "reg:absoluteerror",
+    "quantile": "reg:quantileerror",
+    "poisson": "count:poisson",
+    "gamma": "reg:gamma",
+    "tweedie": "reg:tweedie",
+}
+_CATBOOST_LOSSES = {
+    "squared_error": "RMSE",
+    "absolute_error": "MAE",
+    "quantile": "Quantile:alpha={quantile}",
+    "poisson": "Poisson",
+    "tweedie": "Tweedie:variance_power={power}",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,8 +64,9 @@ class BoosterModel(Stored):
     """Both libraries work in single precision: this fits columns and targets into it."""
 
     model: Any = None  # the library's booster; in a file, its bytes
-    offset: float | None  # the target's median; None in classification
+    offset: float | None  # taken from the target; None in classification
     scale: float = 1.0
+    log_link: bool = False
     quantiles: dict[int, Array] = field(default_factory=dict)  # of the columns fitted as ranks
 
     def check(self) -> None:
@@ -76,14 +93,16 @@ class XGBoostTrees(BoosterModel):
 
 class CatBoostTrees(BoosterModel):
     def predict(self, X: Array) -> Array:
-        wanted = "Probability" if self.offset is None else "RawFormulaVal"
+        wanted = "Exponent" if self.log_link else "RawFormulaVal"
+        if self.offset is None:
+            wanted = "Probability"
         return self.answers(self.model.predict(self.inputs(X), wanted, thread_count=1))
 
 
 Trees = TypeVar("Trees", bound=BoosterModel)
 
 
-def _unfitted(cls: type[Trees], training: Training) -> Trees:
+def _unfitted(cls: type[Trees], training: Training, loss: str) -> Trees:
     quantiles = {}
     for column, cells in enumerate(training.X.T):
         known = np.sort(cells[~np.isnan(cells)])
@@ -93,8 +112,13 @@ def _unfitted(cls: type[Trees], training: Training) -> Trees:
             quantiles[column] = values
     if training.labels:
         return cls(offset=None, quantiles=quantiles)
+    mean, deviation = mean_and_deviation(training.y)
+    if loss in losses.LOG_LINKED:
+        losses.check_positive(training.y, loss)
+        # CatBoost starts from a mean of 1, and cannot get far from it.
+        return cls(offset=0.0, scale=float(mean), log_link=True, quantiles=quantiles)
     # Dividing by a power of two rounds nothing.
-    scale = math.ldexp(1, math.frexp(mean_and_deviation(training.y)[1])[1] - 1)
+    scale = math.ldexp(1, math.frexp(deviation)[1] - 1)
     return cls(offset=float(np.median(training.y)), scale=scale, quantiles=quantiles)
 
 
@@ -103,6 +127,8 @@ def _tables(
 ) -> list[Any]:
     """The rows to train on, then any to watch. Takes its options from `given`."""
     weights = row_weights(training, given.pop("class_weight"))
+    if monotone := given.pop("monotone"):
+        given["monotone_constraints"] = f"({','.join(map(str, training.directions(monotone)))})"
     share = given.pop("validation_fraction")
     split = validation_split(training, share) if given["early_stopping_rounds"] else None
     if not split:
@@ -114,7 +140,9 @@ def _tables(
     return [table(X[at], y[at], weight=None if weights is None else weights[at]) for at in parts]
 
 
-def _fit_xgboost(training: Training, n: int, **given: Any) -> Predictor:
+def _fit_xgboost(
+    training: Training, n: int, loss: str | None, quantile: float | None, **given: Any
+) -> Predictor:
     import xgboost
 
     class Interrupt(xgboost.callback.TrainingCallback):
@@ -122,10 +150,11 @@ def _fit_xgboost(training: Training, n: int, **given: Any) -> Predictor:
             check_cancelled()
             return False
 
-    trees = _unfitted(XGBoostTrees, training)
-    # These two are in the target's units.
-    given["reg_alpha"] /= trees.scale
-    given["gamma"] = given["gamma"] / trees.scale / trees.scale
+    loss = loss or "squared_error"
+    trees = _unfitted(XGBoostTrees, training, loss)
+    if loss == "squared_error":  # where these two are in the target's units
+        given["reg_alpha"] /= trees.scale
+        given["gamma"] = given["gamma"] / trees.scale / trees.scale
     tables = _tables(
         training,
         trees,
@@ -137,6 +166,8 @@ def _fit_xgboost(training: Training, n: int, **given: Any) -> Predictor:
         given |= {"objective": "multi:softprob", "num_class": classes}
     elif classes:
         given["objective"] = "binary:logistic"
+    else:
+        given |= {"objective": _XGBOOST_LOSSES[loss], "quantile_alpha": quantile}
     given["max_depth"], given["colsample_bytree"] = given.pop("depth"), given.pop("features")
     booster = xgboost.train(
         # One thread, because its sums are grouped by thread.
@@ -162,18 +193,31 @@ class _UntilCancelled:
         return self.failure is None
 
 
-def _fit_catboost(training: Training, n: int, features: float, **given: Any) -> Predictor:
+def _fit_catboost(
+    training: Training,
+    n: int,
+    features: float,
+    loss: str | None,
+    quantile: float | None,
+    tweedie_variance_power: float,
+    **given: Any,
+) -> Predictor:
     import catboost
 
-    trees = _unfitted(CatBoostTrees, training)
+    loss = loss or "squared_error"
+    trees = _unfitted(CatBoostTrees, training, loss)
     tables = _tables(
         training,
         trees,
         given,
         lambda *rows, weight: catboost.Pool(*rows, weight=weight, thread_count=1),
     )
+    if training.labels:
+        objective = "Logloss" if len(training.labels) == 2 else "MultiClass"
+    else:
+        objective = _CATBOOST_LOSSES[loss].format(quantile=quantile, power=tweedie_variance_power)
     given |= {
-        "loss_function": {0: "RMSE", 2: "Logloss"}.get(len(training.labels), "MultiClass"),
+        "loss_function": objective,
         "iterations": n,
         "rsm": features,
         "random_seed": training.seed,
@@ -198,6 +242,7 @@ def _learner(name: str, summary: str, fit: Callable[..., Predictor], *own: Optio
     def specialise(task: Task, given: Options, constrained: bool) -> Learner:
         if not find_spec(name):
             raise OptionError(None, *_missing(name))
+        losses.check_loss(task, given)
         refuse_other_task(task, given, learner.options, {"class_weight": "classification"})
         return learner
 
@@ -206,8 +251,13 @@ def _learner(name: str, summary: str, fit: Callable[..., Predictor], *own: Optio
         summary=summary,
         options=(
             *own,
+            replace(losses.QUANTILE, later=True),
+            Option(
+                "tweedie_variance_power", _POWER, 1.5, "1 is like poisson, 2 like gamma", later=True
+            ),
             Option("early_stopping_rounds", options.whole(0), 0, "idle rounds before stopping"),
             Option("validation_fraction", options.PART, 0.1, "the rows that stopping watches"),
+            options.MONOTONE,
             options.CLASS_WEIGHT,
             options.SEED,
         ),
@@ -221,6 +271,12 @@ def _learner(name: str, summary: str, fit: Callable[..., Predictor], *own: Optio
     return learner
 
 
+def _loss(names: Iterable[str], alias: str) -> Option:
+    kind = options.one_of("log_loss", *names) | options.NONE
+    return Option("loss", kind, None, "by default log loss or squared error", (alias,), later=True)
+
+
+_POWER = options.number("a number between 1 and 2", lambda value: 1 < value < 2)
 _ROUNDS = Option("n", options.whole(1, 100_000), 100, "the most rounds", ("n_estimators",))
 _DEPTH = Option("depth", options.whole(1, 16), 6, "the deepest a tree grows", ("max_depth",))
 _FEATURES = Option("features", options.SHARE, 1.0, "the share of columns", ("colsample_bytree",))
@@ -239,6 +295,7 @@ XGBOOST = _learner(
     Option("reg_alpha", options.NOT_NEGATIVE, 0.0, "sets small leaves to zero", ("alpha",)),
     Option("reg_lambda", options.NOT_NEGATIVE, 1.0, "shrinks leaves", ("lambda",)),
     Option("max_bin", options.whole(2, 65_535), 256, "the most bins for a column"),
+    _loss(_XGBOOST_LOSSES, "objective"),
 )
 CATBOOST = _learner(
     "catboost",
@@ -251,6 +308,7 @@ CATBOOST = _learner(
     Option("l2_leaf_reg", options.NOT_NEGATIVE | options.NONE, None, "shrinks leaves"),
     Option("random_strength", options.NOT_NEGATIVE, 1.0, "noise in the choice of splits"),
     Option("border_count", options.whole(1, 65_535), 254, "the most thresholds for a column"),
+    _loss(_CATBOOST_LOSSES, "loss_function"),
 )
 
 

@@ -40,7 +40,7 @@ class Schema(Stored):
     measures: tuple[NumberColumn | DateColumn, ...] = ()  # the time, the weight, a numeric target
     missing: tuple[tuple[str, tuple[str, ...]], ...] = ()  # columns, with values that are blanks
     # These two serve only to plan and report a fit.
-    voted_class: int = field(default=1, compare=False)  # whose probability a voter gives
+    voted_class: int = field(default=1, compare=False)  # what a voter, or `monotone`, is about
     notes: tuple[Note, ...] = field(default=(), compare=False)
 
     def check(self) -> None:

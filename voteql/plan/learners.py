@@ -20,6 +20,7 @@ from voteql.language.parser import parse
 from voteql.language.values import Bound, Pick
 from voteql.mistakes import Mistakes
 from voteql.plan import combiners
+from voteql.plan.monotone import with_directions
 from voteql.plan.preparation import Upstream
 from voteql.plan.scope import Scope, Variant, blaming
 from voteql.plan.signature import Signature
@@ -99,6 +100,7 @@ def config_of(definition: Defined, bound: Bound, seed: int) -> Config[Defined]:
 
 
 def learner_node(context: Context, config: Config[definitions.Learner], upstream: Upstream) -> Node:
+    config = with_directions(context, config, upstream)
     learner = config.definition
     if learner.specialise:
         learner = learner.specialise(context.task, config.options, context.constrained)

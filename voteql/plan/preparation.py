@@ -39,13 +39,15 @@ class Upstream:
                 upstream = upstream._with(by_default(name, seed, automatic=True))
         return upstream
 
+    def reaches(self, column: str) -> bool:
+        return self.columns is None or find_name(column, self.columns) is not None
+
     def through(self, step: Config[Step], seed: int, span: Span) -> Upstream:
         columns = self.columns
         for option in step.definition.options:
             if option.kind is options.COLUMNS:
                 columns = frozenset(step.options[option.name])
-                reaching = columns if self.columns is None else self.columns
-                if lost := [name for name in columns - reaching if not find_name(name, reaching)]:
+                if lost := [name for name in columns if not self.reaches(name)]:
                     message = f"the column `{min(lost)}` does not reach this step"
                     raise mistake(message, "pick columns before they are left out or mixed", span)
         upstream = self.prepared_for(step.definition.needs, seed)._with(step)

@@ -163,10 +163,16 @@ def _checked(option: Option, value: Value, schema: Schema | None) -> Any:
             value.span,
         )
     if value.kind == "map" and option.name == kinds.CLASS_WEIGHT.name:
-        labels = Mistakes.each(lambda key: _label(key, schema), value.items[::2])
-        check_distinct(labels, value.span)
-        meant = dict(zip(labels, map(literal, value.items[1::2]), strict=True))
+        meant = _keyed_by(lambda key: _label(key, schema), value)
+    elif value.kind == "map" and option.kind is kinds.DIRECTIONS:
+        meant = _keyed_by(lambda key: _feature(key, schema), value)
     return option.kind.clean(meant)
+
+
+def _keyed_by(spelling: Callable[[Value], str], written: Value) -> dict[str, Any]:
+    keys = Mistakes.each(spelling, written.items[::2])
+    check_distinct(keys, written.span)
+    return dict(zip(keys, map(literal, written.items[1::2]), strict=True))
 
 
 def _label(value: Value, schema: Schema | None) -> str:

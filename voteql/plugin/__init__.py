@@ -16,7 +16,7 @@ from voteql.core.decision import Decision
 from voteql.core.moments import mean_and_deviation, weighted_average
 from voteql.core.votes import Array, Gives, Task, Votes
 from voteql.notes import note
-from voteql.plugin import options
+from voteql.plugin import losses, options
 from voteql.plugin.definitions import (
     BOTH_TASKS,
     CLASSIFICATION,
@@ -65,7 +65,7 @@ __all__ = [
     "Picked", "Predictor", "Recipe", "Refit", "Router", "Rule", "Shape", "Stacker", "Step",
     "Stored", "Task", "TrainedRule", "Training", "Transformer", "Voter", "Votes", "are_positions",
     "check_cancelled", "count_votes", "estimator_learner", "fit_estimator", "hookimpl", "is_array",
-    "largest", "limits", "mean_and_deviation", "normalised", "note", "one_hot", "options",
+    "largest", "limits", "losses", "mean_and_deviation", "normalised", "note", "one_hot", "options",
     "parallel_map", "refuse_other_task", "require", "row_weights", "smallest", "softmax",
     "spare_threads", "validation_split", "weighted_average", "weighted_log_sum", "weighted_median",
     "weighted_sum",

@@ -48,6 +48,7 @@ class Option:
     default: Any
     help: str
     aliases: tuple[str, ...] = ()
+    later: bool = False  # added after a release: at its default it moves no key, and so no tie
 
 
 def whole(least: int = 1, most: int = 2**31 - 1) -> Kind:
@@ -87,6 +88,17 @@ CLASS_WEIGHTS = Kind(
         )
     ),
 )
+DIRECTIONS = Kind(
+    'a map such as {"income": 1, "debt": -1}, of 1 to rise, -1 to fall or 0 for either',
+    lambda value: (
+        value is None
+        or (
+            isinstance(value, dict)
+            and all(type(each) is int and abs(each) <= 1 for each in value.values())
+        )
+    ),
+    lambda value: {name: way for name, way in (value or {}).items() if way} or None,
+)
 
 SEEDS = whole(0, 2**32 - 1)
 # The engine reads this option, and hands its effect on as `Training.seed`.
@@ -99,6 +111,14 @@ PASSTHROUGH = Option("passthrough", FLAG, False, "hand on the table's columns as
 LOSS = Option("metric", METRIC, None, "what to improve; by default the spec's first metric")
 
 CLASS_WEIGHT = Option("class_weight", CLASS_WEIGHTS, None, "how much each class counts")
+MONOTONE = Option(
+    "monotone",
+    DIRECTIONS,
+    None,
+    "columns that may only raise, or only lower, the answer",
+    ("monotonic_cst", "monotone_constraints"),
+    later=True,
+)
 
 
 def share_of(amount: int | float, total: int) -> int:

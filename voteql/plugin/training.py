@@ -64,6 +64,10 @@ class Training:
             return balanced
         return np.array([float(class_weight.get(label, 1)) for label in self.labels])[self.y]
 
+    def directions(self, monotone: Mapping[str, int]) -> tuple[int, ...]:
+        """1, -1 or 0 for each column: how it may move the value, or the second class's score."""
+        return tuple(monotone.get(feature.name, 0) for feature in self.features)
+
 
 @runtime_checkable
 class Predictor(Protocol):

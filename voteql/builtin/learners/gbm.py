@@ -13,10 +13,10 @@ from voteql.plugin import (
     Learner,
     Needs,
     Option,
-    OptionError,
     Options,
     Task,
     Training,
+    losses,
     options,
     refuse_other_task,
 )
@@ -52,6 +52,7 @@ def _fit(training: Training, **given: Any) -> BoostedTrees:
         # Sorting is a fifth of a large fit, and 100 rows place a bin well enough.
         "bin_construct_sample_cnt": min(max(25_000, rows // 4), 200_000),
         "poisson_max_delta_step": 1e-12,
+        "monotone": given["monotone"],
     }
     stops = given["early_stopping"]
     if stops == "auto":
@@ -67,13 +68,7 @@ def _fit(training: Training, **given: Any) -> BoostedTrees:
 
 
 def _specialise(task: Task, given: Options, constrained: bool) -> Learner:
-    loss = given.get("loss")
-    if loss is not None and (loss == "log_loss") != (task == "classification"):
-        raise OptionError("loss", f"`{loss}` is not a loss for {task}", "leave it out")
-    if loss == "quantile" and given.get("quantile") is None:
-        raise OptionError("loss", "this loss needs its `quantile`", "add, say, `quantile=0.9`")
-    if loss != "quantile" and given.get("quantile") is not None:
-        raise OptionError("quantile", "`quantile` needs `loss=quantile`")
+    losses.check_loss(task, given)
     refuse_other_task(task, given, GBM.options, {"class_weight": "classification"})
     return GBM
 
@@ -113,7 +108,7 @@ GBM = Learner(
             None,
             "by default log loss or squared error",
         ),
-        Option("quantile", options.PART | options.NONE, None, "what `loss=quantile` estimates"),
+        losses.QUANTILE,
         Option(
             "early_stopping",
             options.FLAG | options.one_of("auto"),
@@ -128,6 +123,7 @@ GBM = Learner(
         ),
         Option("n_iter_no_change", options.whole(), 10, "stop after this many rounds with no gain"),
         Option("tol", options.NOT_NEGATIVE, 1e-7, "a smaller gain is none"),
+        options.MONOTONE,
         options.CLASS_WEIGHT,
         options.SEED,
     ),

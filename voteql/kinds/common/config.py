@@ -31,7 +31,13 @@ class Config(Generic[Defined_co]):
 
     @cached_property
     def key(self) -> str:
-        return digest(self.name, self.options, self.seed)
+        later = {it.name: it.default for it in self.definition.options if it.later}
+        options = {
+            name: value
+            for name, value in self.options.items()
+            if name not in later or value != later[name]
+        }
+        return digest(self.name, options, self.seed)
 
     def salted(self, salt: int | None) -> Self:
         """With the seed of member `salt` of a generator."""

@@ -7,7 +7,6 @@ from typing import Any
 
 from voteql.builtin.learners.lightgbm.boosted_trees import BoostedTrees
 from voteql.builtin.learners.lightgbm.rounds import (
-    LOG_LINKED,
     MODULES,
     MOST_LEAVES,
     EarlyStopping,
@@ -21,11 +20,12 @@ from voteql.plugin import (
     Options,
     Task,
     Training,
+    losses,
     options,
     refuse_other_task,
 )
 
-_OBJECTIVES = ("regression", "regression_l1", "huber", "fair", "quantile", *LOG_LINKED)
+_OBJECTIVES = ("regression", "regression_l1", "huber", "fair", "quantile", *losses.LOG_LINKED)
 _TWEEDIE = options.number("a number from 1, below 2", lambda value: 1 <= value < 2)
 
 
@@ -61,6 +61,8 @@ def _specialise(task: Task, given: Options, constrained: bool) -> Learner:
     refuse_other_task(task, given, LIGHTGBM.options, only_for)
     if given.get("objective") == "quantile" and given.get("alpha", 0) >= 1:
         raise OptionError("alpha", "`alpha` is the quantile, and must be below 1")
+    if given.get("objective") in ("regression_l1", "quantile"):
+        losses.refuse_monotone(given["objective"], given)
     return LIGHTGBM
 
 
@@ -159,6 +161,7 @@ LIGHTGBM = Learner(
             0.1,
             "the share of rows that early stopping watches",
         ),
+        options.MONOTONE,
         options.CLASS_WEIGHT,
         options.SEED,
     ),

@@ -11,10 +11,10 @@ import numpy as np
 from voteql.builtin.learners.lightgbm.boosted_trees import BoostedTrees, read_forest
 from voteql.builtin.learners.lightgbm.units import ColumnRanks, target_in_range
 from voteql.plugin import (
-    Array,
     Gives,
     Training,
     check_cancelled,
+    losses,
     row_weights,
     spare_threads,
     validation_split,
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from voteql.builtin.learners.lightgbm.booster import Booster
 
 MODULES = ("voteql.builtin.learners.lightgbm.booster", "voteql.trees")
-LOG_LINKED = ("poisson", "gamma", "tweedie")
 MOST_LEAVES = 131_072
 _CELLS_WORTH_THREADS = 200_000
 
@@ -45,17 +44,22 @@ def fit_boosted_trees(
     stopping: EarlyStopping | None,
     standardise: bool = False,
 ) -> BoostedTrees:
-    """`parameters` are LightGBM's. `standardise` fits a value in units of its deviation."""
+    """`parameters` are LightGBM's, and `monotone` by column name.
+
+    `standardise` fits a value in units of its deviation.
+    """
     from voteql.builtin.learners.lightgbm.booster import Samples, new_booster
 
     classes = len(training.labels)
     width = classes if classes > 2 else 1
     parameters = parameters | {"seed": training.seed % 2**31, "num_class": width}
+    if monotone := parameters.pop("monotone"):
+        parameters["monotone_constraints"] = ",".join(map(str, training.directions(monotone)))
     if classes:
         parameters["objective"] = "multiclass" if classes > 2 else "binary"
-    log_link = parameters["objective"] in LOG_LINKED
+    log_link = parameters["objective"] in losses.LOG_LINKED
     if log_link:
-        _check_positive(training.y, parameters["objective"])
+        losses.check_positive(training.y, parameters["objective"])
     y, offset, scale = training.y, 0.0, 1.0
     if not classes:
         y, offset, scale = target_in_range(y, log_link, standardise)
@@ -74,11 +78,6 @@ def fit_boosted_trees(
     gives: Gives = "probabilities" if classes else "values"
     forest = read_forest(text, training.X.shape[1], width, ranks)
     return BoostedTrees(forest, gives, offset, scale, log_link)
-
-
-def _check_positive(y: Array, loss: str) -> None:
-    if y.min() < 0 or y.max() == 0 or (loss == "gamma" and y.min() == 0):
-        raise ValueError(f"the {loss} loss needs a positive target, and one value is {y.min():g}")
 
 
 def _grow(booster: Booster, rounds: int, stopping: EarlyStopping | None) -> int:
