@@ -29,8 +29,9 @@ _BUILT_IN_MODULES = (
     "voteql.builtin.learners.trees",
     "voteql.builtin.steps",
     "voteql.builtin.combiners",
+    "voteql.builtin.metrics",
 )
-_NAMING_HOOKS = ("voteql_learners", "voteql_steps", "voteql_combiners")
+_NAMING_HOOKS = ("voteql_learners", "voteql_steps", "voteql_combiners", "voteql_metrics")
 # (the plugin's name, its version, its module's name, a function that imports it)
 _Source = tuple[str, str, str, Callable[[], Any]]
 _log = logging.getLogger("voteql")
@@ -78,7 +79,7 @@ class Registry:
             self._manager.register(plugin.module, f"{plugin.name}:{len(self.plugins)}")
             self._manager.check_pending()
             definitions = [each for hook in _NAMING_HOOKS for each in self._ask(plugin, hook)]
-            _check_answers(definitions, Definition, "a learner, step or combiner")
+            _check_answers(definitions, Definition, "a learner, step, combiner or metric")
             formats = self._ask(plugin, "voteql_formats")
             _check_answers(formats, Format, "a format")
         except BaseException:

@@ -3,12 +3,23 @@
 import numpy as np
 
 from voteql.core.decision import Decision
-from voteql.core.metrics import Truth, measure
+from voteql.core.truth import Truth
 from voteql.data.columns.column import IgnoredColumn
 from voteql.data.columns.number import NumberColumn
 from voteql.data.dataset import Dataset
 from voteql.data.schema import Schema
 from voteql.evaluation.record import Evaluation, Fold, Outcome
+from voteql.plugin import Metric
+from voteql.registry import registry
+
+
+def known_metrics():
+    found = (entry.definition for entry in registry().entries)
+    return {each.name: each for each in found if isinstance(each, Metric)}
+
+
+def measure(name, truth, decision, gives):
+    return registry()[name].measure(truth, decision, gives)
 
 
 class Run:
@@ -96,6 +107,7 @@ class Run:
             repeats=repeats,
             folds=self.folds,
             metrics=self.metrics,
+            definitions=known_metrics(),
             outcomes=tuple(outcomes),
             seed=0,
             fits_run=15,

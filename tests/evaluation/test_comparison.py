@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.evaluation.made_up import Run, guesses
-from voteql.core.metrics import METRICS, Metric, measure
+from tests.evaluation.made_up import Run, guesses, known_metrics, measure
 from voteql.evaluation.findings import Findings
 from voteql.evaluation.t_distribution import t_quantile
+from voteql.plugin import Metric
 from voteql.report.results import Results
+from voteql.testing import using
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 3, 4, 9, 29, 399, 5000])
@@ -21,7 +22,7 @@ def test_the_t_quantile_equals_scipys(freedom):
 
 def answers_for(metric, random, rows, n_classes):
     """The truth, the classes, and a way to make another model's answers."""
-    if METRICS[metric].task == "regression":
+    if known_metrics()[metric].reads == "values":
         y = random.normal(size=rows)
         return y, (), lambda: y + random.normal(size=rows) / 2
     y = random.integers(n_classes, size=rows)
@@ -92,13 +93,20 @@ def median_error(truth, values):
 
 
 @pytest.mark.parametrize(("scheme", "folds"), [("kfold", 5), ("holdout", 1)])
-def test_a_metric_that_is_only_a_function_gets_a_verdict(monkeypatch, scheme, folds):
-    metric = Metric("median_error", median_error, "values", higher_is_better=False)
-    monkeypatch.setitem(METRICS, metric.name, metric)
+def test_a_metric_that_is_only_a_function_gets_a_verdict(scheme, folds):
+    metric = Metric(
+        name="median_error",
+        summary="",
+        compute=median_error,
+        reads="values",
+        higher_is_better=False,
+    )
     random = np.random.default_rng(0)
     y = random.normal(size=2000)
     members = {name: y + 5000 * random.normal(size=2000) for name in "abcd"}
-    results = Results(Run(y, (), (metric.name,), folds).averaged("e", members).evaluation(scheme))
+    with using(metric):
+        run = Run(y, (), (metric.name,), folds).averaged("e", members)
+        results = Results(run.evaluation(scheme))
     verdict = results.to_dict()["results"][0]["verdict"]
     assert (verdict["result"], verdict["metric"]) == ("better", "median_error")
     # The mean of four halves the error, whose median is 0.674 of its standard deviation.

@@ -100,7 +100,7 @@ def test_preparation(text, steps):
     ],
 )
 def test_the_task_and_its_metrics(text, metrics):
-    assert plan(text).metrics == metrics
+    assert tuple(metric.name for metric in plan(text).metrics) == metrics
 
 
 def test_a_member_is_checked_before_the_table_is_read():

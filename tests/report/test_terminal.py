@@ -5,8 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from tests.evaluation.made_up import Run, busy_run
-from voteql.core.metrics import METRICS
+from tests.evaluation.made_up import Run, busy_run, known_metrics
 from voteql.escapes import display_width
 from voteql.report.results import Results
 from voteql.report.terminal import heading, results_text
@@ -57,7 +56,9 @@ Unranked, as they can reject rows and are scored on the rest:
 def test_long_names_and_many_metrics_fit_and_lose_nothing(monkeypatch, width):
     monkeypatch.setenv("COLUMNS", str(width))
     names = ("猫" * 70, "knn[" + "k=1," * 40 + "]", "stack(" + "rf, " * 30 + "lr)", "[bold]$x$")
-    metrics = tuple(name for name, each in METRICS.items() if each.task == "classification")
+    metrics = tuple(
+        name for name, it in known_metrics().items() if it.reads != "values" and not it.uses_costs
+    )
     text = str(Results(busy_run(names=names, metrics=metrics).evaluation()))
     assert max(map(display_width, text.splitlines())) <= width
     board = "".join(text[: text.index("Weights chosen")].split())

@@ -21,6 +21,7 @@ from voteql.language.syntax import Spec
 from voteql.mistakes import Mistakes
 from voteql.notes import Note
 from voteql.plan.draft import Draft, draft
+from voteql.plan.metrics import check_target
 from voteql.plan.problem import Problem
 from voteql.threads import available_cores
 
@@ -75,6 +76,8 @@ def problem_of(drafted: Draft, schema: Schema, table: Dataset, source: str) -> P
     if drafted.mistakes:
         raise VoteQLError(*drafted.mistakes)
     plan = drafted.plan(schema, len(table), table.weights is not None)
+    if table.y is not None:
+        plan = replace(plan, notes=(*plan.notes, *check_target(plan.metric_spans, table.y)))
     return Problem(plan, schema, table, source)
 
 

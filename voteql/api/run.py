@@ -14,6 +14,7 @@ from voteql.engine.scheduler import Engine
 from voteql.errors import VoteQLError, mistake
 from voteql.notes import texts
 from voteql.plan.draft import draft
+from voteql.plan.metrics import check_target
 from voteql.plan.problem import Problem
 
 if TYPE_CHECKING:
@@ -66,6 +67,8 @@ def read_test(
     table = read_table(test, replace(options, sheet=test_sheet), problem.schema)
     tested = encode(table, problem.schema, "test")
     check_apart(problem.table, tested, problem.schema)
+    if tested.y is not None:
+        check_target(problem.plan.metric_spans, tested.y)
     return tested
 
 

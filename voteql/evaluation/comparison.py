@@ -9,11 +9,10 @@ from typing import Literal
 
 import numpy as np
 
-from voteql.core.metrics import METRICS, measure
 from voteql.core.votes import Array
 from voteql.evaluation.evidence import Evidence, coverage
 from voteql.evaluation.jackknife import UNKNOWN, StandardError, partitions, standard_error
-from voteql.evaluation.leaderboard import Summary, direction, summarise
+from voteql.evaluation.leaderboard import Summary, summarise
 from voteql.evaluation.record import Outcome
 
 Method = Literal["corrected t-test", "jackknife"]
@@ -45,12 +44,13 @@ class Comparer:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
         self.evaluation = evidence.evaluation
+        self.metrics = evidence.metrics
         # Just enough to keep an ensemble's scores while its members come and go.
         self._scores_without_blocks = lru_cache(4)(self._score_without_blocks)
 
     def gain(self, metric: str, model: Outcome, rival: Outcome) -> Gain | None:
         """None if no fold has both scores."""
-        folds = range(len(self.evaluation.folds))
+        definition, folds = self.metrics[metric], range(len(self.evaluation.folds))
         summary = summarise(tuple(self._difference(metric, model, rival, fold) for fold in folds))
         if summary is None:
             return None
@@ -59,12 +59,12 @@ class Comparer:
         method: Method
         if len(summary.known) > 1 and varies:
             method, error = "corrected t-test", self._error_over_folds(summary.known)
-        elif all(METRICS[metric].read(each.decisions[0]) is not None for each in (model, rival)):
+        elif all(definition.output_of(it.decisions[0]) is not None for it in (model, rival)):
             method, error = "jackknife", self._error_over_rows(metric, model, rival, summary)
         else:
             return None
         covered = coverage(model.decisions, rival.decisions)
-        return Gain(rival.name, direction(metric) * summary.mean, error, covered, method)
+        return Gain(rival.name, definition.direction * summary.mean, error, covered, method)
 
     def _difference(self, metric: str, model: Outcome, rival: Outcome, fold: int) -> float | None:
         skipped = model.decisions[fold].rejected | rival.decisions[fold].rejected
@@ -80,7 +80,7 @@ class Comparer:
         if same_rows and metric in outcome.metrics:
             return outcome.metrics[metric][fold]
         narrowed = replace(own, rejected=skipped)
-        return measure(metric, self.evidence.truths[fold], narrowed, outcome.gives)
+        return self.metrics[metric].measure(self.evidence.truths[fold], narrowed, outcome.gives)
 
     @cached_property
     def _tested_per_trained(self) -> float:
@@ -138,4 +138,5 @@ class Comparer:
             replace(decision, rejected=~kept | (blocks == block))
             for block in np.unique(blocks[kept])
         )
-        return np.array([measure(metric, truth, each, outcome.gives) for each in masked], float)
+        measure = self.metrics[metric].measure
+        return np.array([measure(truth, each, outcome.gives) for each in masked], float)

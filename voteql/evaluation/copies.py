@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from voteql.core.metrics import Metric
 from voteql.evaluation.diversity import Diversity
 from voteql.evaluation.evidence import Evidence
 from voteql.evaluation.record import Outcome
+from voteql.plugin.metric import Metric
 
 _SAME_MISTAKES = 0.9
 _SAME_NUMBERS = 0.98

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voteql.core.metrics import squared_errors
 from voteql.core.votes import Array
 from voteql.evaluation.evidence import Evidence
 from voteql.evaluation.record import Outcome
@@ -114,7 +113,7 @@ def ambiguity(evidence: Evidence, ensemble: Outcome) -> Ambiguity | None:
     if evidence.classifies or not ensemble.averages or len(members) < 2:
         return None
     answers = (evidence.answers([outcome])[0] for outcome in (ensemble, *members))
-    errors = [evidence.truth.mean(squared_errors(evidence.truth, each)) for each in answers]
+    errors = [evidence.truth.mean(np.square(each - evidence.truth.y)) for each in answers]
     member_error = float(np.average(errors[1:], weights=ensemble.member_weights or None))
     if np.isnan(errors).any():
         return None

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voteql.core.metrics import FOR_RARE_CLASSES, METRICS
 from voteql.core.votes import Array, Gives
 from voteql.data.dataset import Dataset
+from voteql.registry import registry
 
 _DOMINANT_SHARE = 0.8
+_FOR_RARE_CLASSES = ("roc_auc", "log_loss", "balanced_accuracy")  # any model gives the last
 
 
 def dominant_class(table: Dataset, classes: Sequence[str]) -> tuple[str, float] | None:
@@ -24,7 +25,7 @@ def metric_for_rare_classes(outputs: Sequence[Gives], labels_by_fold: Sequence[A
     """The most telling one that can rank every model, on most of the folds."""
     mixed = np.mean([labels.min() < labels.max() for labels in labels_by_fold]) > 0.5
     return next(
-        metric.name
-        for metric in (METRICS[name] for name in FOR_RARE_CLASSES)
-        if all(map(metric.can_judge, outputs)) and (mixed or metric.needs != "scores")
+        str(metric.name)
+        for metric in (registry()[name] for name in _FOR_RARE_CLASSES)
+        if all(map(metric.can_judge, outputs)) and (mixed or metric.reads != "scores")
     )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from voteql.core.decision import Decision
-from voteql.core.metrics import Truth, measure
+from voteql.core.truth import Truth
 from voteql.core.votes import Gives
 from voteql.data.dataset import Dataset
 from voteql.engine.job_builder import JobBuilder
@@ -18,7 +18,7 @@ from voteql.engine.scheduler import Engine
 from voteql.evaluation.dominance import dominant_class, metric_for_rare_classes
 from voteql.evaluation.folds import Folds
 from voteql.evaluation.importance import shuffled
-from voteql.evaluation.record import Evaluation, Fold
+from voteql.evaluation.record import COMMON_METRICS, Evaluation, Fold
 from voteql.evaluation.recorder import Recorder, Wanted
 from voteql.evaluation.roster import Listing, notes_on, roster
 from voteql.kinds.common.node import Node
@@ -27,6 +27,7 @@ from voteql.kinds.reject import RejectNode
 from voteql.kinds.rule import RuleNode
 from voteql.notes import texts
 from voteql.plan.problem import Problem
+from voteql.registry import registry
 
 _KEPT_CELLS = 2**22  # of class scores, over all the members of a run that has many
 _FEW_MEMBERS = 8
@@ -37,7 +38,9 @@ _CURVE_SIZES = [first * 10**power for power in range(5) for first in (1, 3)]
 def _score(
     decision: Decision, truth: Truth | None, metrics: Sequence[str], gives: Gives, keep: str
 ) -> tuple[list[float | None], Decision | None]:
-    figures = [measure(name, truth, decision, gives) for name in metrics] if truth else []
+    figures = (
+        [registry()[name].measure(truth, decision, gives) for name in metrics] if truth else []
+    )
     if keep == "labels" and decision.scores is not None:
         nowhere = np.broadcast_to(False, decision.rejected.shape)
         masks = [mask if mask.any() else nowhere for mask in (decision.rejected, decision.tied)]
@@ -56,7 +59,7 @@ class Evaluator:
         labelled = problem.table.y is not None
         self.listings = roster(problem.plan, with_baseline=labelled)
         self.dominant_class = None
-        if not problem.plan.settings.metrics:
+        if not problem.plan.settings.metrics and problem.plan.costs is None:
             self.dominant_class = dominant_class(problem.table, problem.schema.classes)
         self.metrics = self._choose_metrics() if labelled else ()
         members = sum(listing.role == "member" for listing in self.listings)
@@ -78,7 +81,8 @@ class Evaluator:
         self.fits = {job for job in needed(counted, lambda job: False) if job.kind == "fit"}
 
     def _choose_metrics(self) -> tuple[str, ...]:
-        metrics, labels = self.problem.plan.metrics, self.folds.tested.y
+        metrics = tuple(metric.name for metric in self.problem.plan.metrics)
+        labels = self.folds.tested.y
         if self.dominant_class is None or labels is None:
             return metrics
         first = metric_for_rare_classes(
@@ -91,7 +95,8 @@ class Evaluator:
         table, schema = rows.source.table, self.problem.schema
         if table.y is None:
             return None
-        truth = Truth(table.y, table.weights, len(schema.classes), schema.positive)
+        costs = self.problem.plan.costs
+        truth = Truth(table.y, table.weights, len(schema.classes), schema.positive, costs)
         return self.graph.given(key, truth.take(rows.in_table))
 
     def _target(self, job: Job) -> Job:
@@ -160,6 +165,9 @@ class Evaluator:
             repeats=folds.repeats,
             folds=tuple(Fold(test.in_table, len(train)) for train, test in folds.pairs),
             metrics=self.metrics,
+            definitions={
+                name: registry()[name] for name in (*self.metrics, *COMMON_METRICS.values())
+            },
             outcomes=tuple(map(recorder.outcome, self.listings)),
             seed=problem.plan.settings.seed,
             fits_run=ran,
@@ -168,5 +176,6 @@ class Evaluator:
             guessed=problem.guessed,
             dominant_class=self.dominant_class,
             overlap=folds.overlap,
+            costs=problem.plan.costs,
             notes=(*problem.notes, *folds.notes, *texts(self.builder.notes), *noted),
         )

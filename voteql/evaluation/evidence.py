@@ -9,7 +9,7 @@ from functools import cached_property, reduce
 import numpy as np
 
 from voteql.core.decision import Decision
-from voteql.core.metrics import Truth, measure
+from voteql.core.truth import Truth
 from voteql.core.votes import Array
 from voteql.evaluation.record import Evaluation, Outcome
 
@@ -19,6 +19,7 @@ class Evidence:
 
     def __init__(self, evaluation: Evaluation) -> None:
         self.evaluation = evaluation
+        self.metrics = evaluation.definitions
         self.by_name = {outcome.name: outcome for outcome in evaluation.outcomes}
         self.classifies = evaluation.schema.task == "classification"
         self.labelled = evaluation.tested.y is not None
@@ -72,7 +73,7 @@ class Evidence:
         decisions = tuple(constant.take(slice(len(each.y))) for each in self.truths)
         metrics = {
             metric: tuple(
-                measure(metric, *pair, listed.gives)
+                self.metrics[metric].measure(*pair, listed.gives)
                 for pair in zip(self.truths, decisions, strict=True)
             )
             for metric in self.evaluation.metrics[:1]
@@ -82,8 +83,8 @@ class Evidence:
     def _truth_of(self, rows: Array) -> Truth:
         tested = self.evaluation.tested
         assert tested.y is not None
-        whole = Truth(tested.y, tested.weights, self.n_classes, self.evaluation.schema.positive)
-        return whole.take(rows)
+        positive, costs = self.evaluation.schema.positive, self.evaluation.costs
+        return Truth(tested.y, tested.weights, self.n_classes, positive, costs).take(rows)
 
     def decision(self, outcome: Outcome) -> Decision:
         """For `rows`."""

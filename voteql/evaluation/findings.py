@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from voteql.core.metrics import METRICS
 from voteql.evaluation import members, profiles, verdicts
 from voteql.evaluation.comparison import Comparer, Gain
 from voteql.evaluation.copies import NearCopies, near_copies
@@ -81,7 +80,9 @@ class ModelFindings:
     def near_copies(self) -> NearCopies | None:
         if self.verdict is None or self.diversity is None:
             return None
-        return near_copies(self.evidence, self.diversity, METRICS[self.verdict.metric])
+        return near_copies(
+            self.evidence, self.diversity, self.evidence.metrics[self.verdict.metric]
+        )
 
     @cached_property
     def ambiguity(self) -> Ambiguity | None:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voteql.core.metrics import METRICS
 from voteql.evaluation.evidence import Evidence, coverage
 from voteql.evaluation.record import ByFold, Outcome
 
@@ -45,11 +44,6 @@ def summarise(folds: ByFold) -> Summary | None:
     return Summary(mean, math.dist(known, [mean] * len(known)) / math.sqrt(len(known)), folds)
 
 
-def direction(metric: str) -> int:
-    """What to multiply a change in `metric` by, so that more is better."""
-    return 1 if METRICS[metric].higher_is_better else -1
-
-
 def leaderboard(evidence: Evidence) -> list[Standing]:
     """The ranked models, then those without the first metric, then those that reject rows."""
     evaluation = evidence.evaluation
@@ -58,7 +52,7 @@ def leaderboard(evidence: Evidence) -> list[Standing]:
         return standings
     metric = evaluation.metrics[0]
     merits = {
-        each.outcome.name: direction(metric) * summary.mean
+        each.outcome.name: evidence.metrics[metric].direction * summary.mean
         for each in standings
         if (summary := each.metrics[metric]) and not each.rejects
     }

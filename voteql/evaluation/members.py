@@ -8,11 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from voteql.core.aggregation import count_votes
-from voteql.core.metrics import measure
 from voteql.core.votes import Array, Votes
 from voteql.evaluation.comparison import Comparer, Gain
 from voteql.evaluation.evidence import Evidence, coverage
-from voteql.evaluation.leaderboard import direction, summarise
+from voteql.evaluation.leaderboard import summarise
 from voteql.evaluation.record import ByFold, Outcome
 
 Answer = str | float | None
@@ -55,7 +54,7 @@ def absences(evidence: Evidence, ensemble: Outcome) -> list[Absence]:
     for fold, truth in enumerate(evidence.truths):
         whole = ensemble.metrics[metric][fold]
         for member, decision in enumerate(ensemble.leave_one_out(fold)):
-            score = measure(metric, truth, decision, ensemble.gives)
+            score = evidence.metrics[metric].measure(truth, decision, ensemble.gives)
             changes[member].append(None if score is None or whole is None else score - whole)
             rejected[member] += int(np.count_nonzero(decision.rejected))
     rows = sum(len(truth.y) for truth in evidence.truths)
@@ -74,7 +73,7 @@ def harmful_member(
     # A score that was bought by rejecting more rows is no gain.
     least_coverage = coverage(ensemble.decisions) - 1e-9
     gains = {
-        place: direction(each.metric) * each.change
+        place: comparer.metrics[each.metric].direction * each.change
         for place, each in enumerate(absences)
         if each.change and each.coverage >= least_coverage
     }

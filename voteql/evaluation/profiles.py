@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voteql.core.decision import Decision
-from voteql.core.metrics import Truth, hits, measure
+from voteql.core.truth import Truth
 from voteql.core.votes import Array
 from voteql.evaluation.evidence import Evidence
 from voteql.evaluation.record import Outcome
@@ -95,7 +95,9 @@ def branches(evidence: Evidence, outcome: Outcome) -> list[BranchScores]:
     for branch, condition in enumerate(outcome.branches):
         rows = np.flatnonzero(taken == branch)
         metrics = {
-            name: measure(name, evidence.truth.take(rows), decision.take(rows), outcome.gives)
+            name: evidence.metrics[name].measure(
+                evidence.truth.take(rows), decision.take(rows), outcome.gives
+            )
             for name in evidence.evaluation.metrics
         }
         found.append(BranchScores(condition, len(rows), metrics))
@@ -113,7 +115,7 @@ def _confusion(evidence: Evidence, outcome: Outcome) -> Confusion:
 def _calibration(
     evidence: Evidence, truth: Truth, decision: Decision, confidence: Array
 ) -> Calibration:
-    label, predicted, happened = None, confidence, hits(truth, decision.prediction)
+    label, predicted, happened = None, confidence, decision.prediction == truth.y
     if truth.positive is not None and decision.scores is not None:
         label = evidence.labels[truth.positive]
         predicted, happened = decision.scores[:, truth.positive], truth.y == truth.positive
@@ -130,7 +132,7 @@ def _error_coverage(
 ) -> ErrorCoverage:
     order = np.argsort(-confidence)
     ranked, weights = confidence[order], truth.row_weights[order]
-    wrong = ~hits(truth, decision.prediction)[order]
+    wrong = (decision.prediction != truth.y)[order]
     cuts = np.linspace(0, len(ranked) - 1, _COVERAGE_POINTS + 1).astype(int)[1:]
     # No threshold can part rows of equal confidence.
     kept = np.searchsorted(-ranked, -ranked[cuts], side="right")

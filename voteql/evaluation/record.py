@@ -7,13 +7,18 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from voteql.core.decision import Decision
+from voteql.core.truth import Costs
 from voteql.core.votes import Array, Gives
 from voteql.data.dataset import Dataset
 from voteql.data.schema import Schema
+from voteql.plugin.metric import Metric
 
 Role = Literal["ensemble", "member", "baseline"]
 SchemeKind = Literal["kfold", "holdout", "given", "time", "test"]
 ByFold = tuple[float | None, ...]
+
+# Any model gives these on any rows, so they serve where the spec's own metrics cannot.
+COMMON_METRICS = {"classification": "accuracy", "regression": "rmse"}
 
 
 @dataclass(frozen=True)
@@ -71,6 +76,7 @@ class Evaluation:
     repeats: int  # the folds of one repeat are adjacent
     folds: tuple[Fold, ...]
     metrics: tuple[str, ...]  # the first one ranks
+    definitions: Mapping[str, Metric]  # of those, and of `COMMON_METRICS`
     outcomes: tuple[Outcome, ...]  # ensembles in the spec's order, members, the baseline
     seed: int
     fits_run: int
@@ -79,6 +85,7 @@ class Evaluation:
     guessed: tuple[str, ...] = ()  # which of "target" and "task" the user left open
     dominant_class: tuple[str, float] | None = None  # and its share, if it chose the first metric
     overlap: Overlap | None = None
+    costs: Costs | None = None
     notes: tuple[str, ...] = ()
 
     @property

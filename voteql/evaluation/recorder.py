@@ -9,7 +9,6 @@ from functools import cached_property, partial
 import numpy as np
 
 from voteql.core.decision import Decision
-from voteql.core.metrics import METRICS
 from voteql.data.frame import Frame
 from voteql.engine.calls import JobResult
 from voteql.engine.job_builder import JobBuilder
@@ -20,6 +19,7 @@ from voteql.evaluation.roster import Listing
 from voteql.kinds.common.aggregator import Aggregator
 from voteql.kinds.route import RouteNode
 from voteql.kinds.rule import RuleNode
+from voteql.registry import registry
 
 
 @dataclass
@@ -91,7 +91,9 @@ class Recorder:
     def _loss(self, plain: float | None, shuffled: float | None) -> float | None:
         if plain is None or shuffled is None:
             return None
-        return plain - shuffled if METRICS[self.metrics[0]].higher_is_better else shuffled - plain
+        return (
+            plain - shuffled if registry()[self.metrics[0]].higher_is_better else shuffled - plain
+        )
 
     def _with_weights(self, outcome: Outcome, rule: RuleNode, wanted: Wanted) -> Outcome:
         learned = [self.done[job].value.weights for job in wanted.votes]

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from voteql.core.metrics import ALWAYS_GIVEN
 from voteql.evaluation.comparison import Comparer, Gain, Method
-from voteql.evaluation.leaderboard import direction
-from voteql.evaluation.record import Outcome
+from voteql.evaluation.record import COMMON_METRICS, Outcome
+from voteql.plugin.metric import Metric
 
 _TAIL = 0.025  # on each side of a 95% interval
 _LUCKY_LEAD = 0.035  # that any model beats the dummy; under 5%, as t is only near the true tail
@@ -49,7 +48,7 @@ def judge(comparer: Comparer, ensemble: Outcome) -> Verdict | None:
         return None
     if _answer_by_tilt(comparer, [ensemble, *members]):
         gains = [replace(gain, error=gain.error.times(_ON_NOISE)) for gain in gains]
-    return _verdict(metric, gains, members)
+    return _verdict(comparer.metrics[metric], gains, members)
 
 
 def _answer_by_tilt(comparer: Comparer, models: Sequence[Outcome]) -> bool:
@@ -62,20 +61,20 @@ def _answer_by_tilt(comparer: Comparer, models: Sequence[Outcome]) -> bool:
     return baseline is not None and baseline.result != "beaten"
 
 
-def _verdict(metric: str, gains: Sequence[Gain], members: Sequence[Outcome]) -> Verdict:
+def _verdict(metric: Metric, gains: Sequence[Gain], members: Sequence[Outcome]) -> Verdict:
     # The gain over the truly best member is the least of the true gains, whichever looks best here.
     # One sound lower bound, that member's, is enough to keep the least of them below it. But any
     # member may be lucky, so the upper bounds must all hold at once, and share their tail.
     low = min(gain.at_least(_TAIL) for gain in gains)
     high = min(gain.at_most(_TAIL / len(gains)) for gain in gains)
     closest = min(gains, key=lambda gain: gain.mean)
-    sign = direction(metric)
+    sign = metric.direction
     start, end = sorted((sign * low + 0.0, sign * high + 0.0))
     compared = {gain.rival for gain in gains}
     return Verdict(
         result="better" if low > 0 else "worse" if high < 0 else "too_close",
         best_member=closest.rival,
-        metric=metric,
+        metric=metric.name,
         difference=sign * closest.mean,
         interval=(start, end) if math.isfinite(low) else None,
         coverage=closest.coverage,
@@ -111,7 +110,7 @@ def _first_gains(
 ) -> tuple[str, list[Gain]]:
     """By the first metric on which the model and some rival can be compared."""
     evaluation = comparer.evaluation
-    for metric in dict.fromkeys((*evaluation.metrics, ALWAYS_GIVEN[evaluation.schema.task])):
+    for metric in dict.fromkeys((*evaluation.metrics, COMMON_METRICS[evaluation.schema.task])):
         if gains := [gain for rival in rivals if (gain := comparer.gain(metric, model, rival))]:
             break
     return metric, gains

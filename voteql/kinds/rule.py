@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -11,8 +10,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from voteql.core.decision import Decision, highest
-from voteql.core.metrics import METRICS, Truth
 from voteql.core.tally import join_votes
+from voteql.core.truth import Costs, Truth
 from voteql.core.votes import Array, Gives
 from voteql.core.winners import Ties
 from voteql.data.frame import Frame
@@ -35,7 +34,9 @@ from voteql.kinds.common.pipe import (
 )
 from voteql.plugin.definitions import Definition, Rule, TrainedRule
 from voteql.plugin.formats import Format
+from voteql.plugin.metric import Metric
 from voteql.plugin.training import FittedStep, HeldOut, Transformer
+from voteql.registry import registry
 from voteql.stored import require
 
 # The cache keeps one map of arrays, so the weights travel among the rule's own.
@@ -55,6 +56,7 @@ class RuleTraining:
     metric: str
     positive: int | None
     stand_in: str | None = later_field()  # a smooth loss that it may use in place of `metric`
+    costs: Costs | None = later_field()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -71,7 +73,10 @@ class RuleNode(Node):
 
     @property
     def configs(self) -> tuple[Config[Definition], ...]:
-        return (*super().configs, self.training.config) if self.training else super().configs
+        if not self.training:
+            return super().configs
+        metric = Config(registry()[self.training.metric], {}, 0)
+        return *super().configs, self.training.config, metric
 
     @property
     def voting(self) -> tuple[Node, ...]:
@@ -170,10 +175,10 @@ def _learn(
     rule, n_classes, y = training.config.definition, len(frame.labels), frame.y
     votes = join_votes(tuple(as_votes(each, training.reads, n_classes) for each in decisions))
     votes = replace(votes, features=frame.X if rule.features else None)
-    truth = Truth(y, frame.weights, n_classes, training.positive)
+    truth = Truth(y, frame.weights, n_classes, training.positive, training.costs)
 
     def held_out(metric: str) -> HeldOut:
-        loss = partial(_loss, metric, truth)
+        loss = partial(_loss, registry()[metric], truth)
         return HeldOut(votes, gives, y, frame.weights, metric, loss, times=frame.times)
 
     stand_in = held_out(training.stand_in) if training.stand_in else None
@@ -189,12 +194,8 @@ def _learn(
     return arrays | {_WEIGHTS: weights / weights.sum()}
 
 
-def _loss(name: str, truth: Truth, outputs: Array) -> float:
-    metric = METRICS[name]
-    value = metric.compute(truth, highest(outputs) if metric.needs == "labels" else outputs)
-    if math.isnan(value):
-        return math.inf
-    return -value if metric.higher_is_better else value
+def _loss(metric: Metric, truth: Truth, outputs: Array) -> float:
+    return metric.loss(truth, highest(outputs) if metric.reads == "labels" else outputs)
 
 
 def _with_learned(aggregator: Aggregator, learned: dict[str, Array]) -> Aggregator:

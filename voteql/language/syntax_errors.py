@@ -33,6 +33,7 @@ _FORMS = {
     "task": "task classification",
     "evaluate": "evaluate kfold(10)",
     "metrics": "metrics accuracy, log_loss",
+    "costs": 'costs {"bad": 10, "good": 1}',
     "positive": "positive LABEL",
     "seed": "seed 1",
     "dates": "dates day_first",
@@ -197,7 +198,7 @@ def _setting(failure: ParseFailure) -> Diagnostic | None:
     first = failure.words[0]
     if not is_setting(failure.words) or failure.bracket:
         return None
-    plain = ("evaluate", "seed", "task", "dates", "decimal", "metrics", "missing")
+    plain = ("evaluate", "seed", "task", "dates", "decimal", "metrics", "missing", "costs")
     if first in plain or not failure.word():
         return failure.blame(f"write {_form(first)}")
     return failure.blame(

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from voteql.core.condition import Condition
-from voteql.core.metrics import METRICS
 from voteql.core.votes import Gives
+from voteql.engine.provenance import plugin_entry
 from voteql.engine.rows import InnerSplit
-from voteql.errors import Span, did_you_mean, listing, mistake
+from voteql.errors import listing, mistake
 from voteql.kinds.common.aggregator import Reading
 from voteql.kinds.common.config import Config, combiner_config
 from voteql.kinds.common.context import Context
@@ -36,6 +36,7 @@ from voteql.plan.members import (
     refuse_bare_options,
     refuse_unfitted,
 )
+from voteql.plan.metrics import check_metric, find_metric
 from voteql.plan.names import installed
 from voteql.plan.preparation import Upstream
 from voteql.plan.scope import Scope, Variant, blaming
@@ -258,22 +259,23 @@ def rule_training(
     bound: Bound,
 ) -> RuleTraining:
     reads = reading(context, config.definition, members)
-    metric, stand_in = bound.values.get("metric"), None
-    if not metric:
-        metric, stand_in = _default_metric(context, config, reads)
-    span: Span | None = bound.spans.get("metric")
-    if metric not in METRICS:
-        cure = did_you_mean(metric, METRICS) or f"choose from {listing(METRICS, most=20)}"
-        raise mistake(f"there is no metric `{metric}`", cure, span)
-    context.check_task(f"`{metric}`", (METRICS[metric].task,), span)
-    if span and metric == "log_loss":
-        require_output(f"`{metric}`", "probabilities", members)
+    stand_in = None
+    if span := bound.spans.get("metric"):
+        metric = find_metric(syntax.Value("word", span, bound.values["metric"]))
+        check_metric(context, metric, span)
+        if metric.name == "log_loss":
+            require_output("`log_loss`", "probabilities", members)
+    else:
+        name, stand_in = _default_metric(context, config, reads)
+        metric = registry()[bound.values.get("metric") or name]  # a rule may have its own default
+    # A rule keeps its key when a setting changes that its metric surely does not read.
+    unsure = plugin_entry(metric.name) is not None
     positive = (
-        context.schema.positive if context.schema and METRICS[metric].about_positive else None
+        context.schema.positive if context.schema and (metric.uses_positive or unsure) else None
     )
-    return RuleTraining(
-        config, reads, _inner_split(bound.values, config.seed), metric, positive, stand_in
-    )
+    costs = context.costs if metric.uses_costs or unsure else None
+    split = _inner_split(bound.values, config.seed)
+    return RuleTraining(config, reads, split, metric.name, positive, stand_in, costs)
 
 
 def _default_metric(
@@ -284,12 +286,12 @@ def _default_metric(
     if context.task == "regression":
         smooth = "rmse"
     takes_metric = any(option.name == "metric" for option in config.definition.options)
-    if not (context.first_metric and takes_metric):
+    if not (context.metrics and takes_metric):
         return smooth, None
-    first = METRICS[context.first_metric]
-    if first.task != context.task or (first.needs == "probabilities" and reads != "scores"):
+    first = context.metrics[0]
+    if context.task not in first.tasks or (first.reads == "probabilities" and reads != "scores"):
         return smooth, None
-    return first.name, smooth if first.needs in ("labels", "scores") else None
+    return first.name, smooth if first.reads in ("labels", "scores") else None
 
 
 def _rule_gives(

@@ -7,13 +7,13 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from voteql import limits
-from voteql.core.metrics import METRICS
+from voteql.core.truth import Costs
 from voteql.core.votes import Task
 from voteql.data.cells.quantities import is_number
 from voteql.data.roles import Roles, offer_task
 from voteql.data.schema import Schema
 from voteql.data.splits import Scheme
-from voteql.errors import Diagnostic, OverLimit, VoteQLError, mistake
+from voteql.errors import Diagnostic, OverLimit, Span, VoteQLError, mistake
 from voteql.kinds.common.context import Context, too_large
 from voteql.kinds.common.node import Node
 from voteql.language import syntax
@@ -21,21 +21,24 @@ from voteql.mistakes import Mistakes
 from voteql.notes import Note, once_each
 from voteql.plan.learners import learner_node
 from voteql.plan.members import note_repeats
+from voteql.plan.metrics import check_metric, default_metrics
 from voteql.plan.preparation import Upstream, by_default
 from voteql.plan.resolver import Resolver
 from voteql.plan.settings import Settings, read_settings
 from voteql.plan.survey import condition_columns, task_hints, unused_names, voter_columns
 from voteql.plugin.definitions import BOTH_TASKS, CLASSIFICATION, Shape
+from voteql.plugin.metric import Metric
 
 _MOST_NOTES = 20
-_DEFAULT_METRICS = {"classification": ("accuracy", "log_loss"), "regression": ("rmse", "r2")}
 
 
 @dataclass(frozen=True)
 class Plan:
     spec: syntax.Spec
     settings: Settings
-    metrics: tuple[str, ...]
+    metrics: tuple[Metric, ...]
+    metric_spans: dict[str, Span | None]  # each one that the spec or a rule uses, and where
+    costs: Costs | None
     ensembles: tuple[Node, ...]
     baseline: Node
     recipes: dict[str, str]  # the text of each recipe that is worth showing
@@ -108,7 +111,7 @@ def draft(spec: syntax.Spec, task: Task | None = None, seed: int | None = None) 
     elif task:
         roles = replace(roles, task=task)
     elif not roles.task:
-        task, span = next(task_hints(spec, settings.metrics), (None, None))
+        task, span = next(task_hints(spec, settings), (None, None))
         roles = replace(roles, task=task, task_span=span)
     settings = replace(settings, roles=roles, seed=settings.seed if seed is None else seed)
     failures: list[tuple[Diagnostic, ...]] = []
@@ -134,21 +137,28 @@ def draft(spec: syntax.Spec, task: Task | None = None, seed: int | None = None) 
 def _plan(spec: syntax.Spec, settings: Settings, shape: Shape, schema: Schema | None) -> Plan:
     roles = settings.roles
     constrained = bool(roles.group or roles.time)
-    first_metric = settings.metrics[0].text if settings.metrics else None
-    context = Context(shape, schema, settings.seed, constrained, roles.task_span, first_metric)
+    mistakes = Mistakes()
+    named, costs = tuple(metric for metric, _ in settings.metrics), None
+    if settings.costs:
+        costs = settings.costs.matrix(None)  # stands in if they have a mistake
+        with mistakes.noted():
+            costs = settings.costs.matrix(schema)
+    context = Context(shape, schema, settings.seed, constrained, roles.task_span, named, costs)
+    for metric, span in settings.metrics:
+        with mistakes.noted():
+            check_metric(context, metric, span)
     numbers = schema is not None and all(each.kind == "number" for each in schema.features)
     upstream = Upstream(settings.seed, frozenset(["numbers"] if numbers else []), None)
-    mistakes = Mistakes()
     try:
         ensembles = _ensembles(spec, context, upstream, settings.scheme, mistakes)
     except OverLimit as error:
         raise OverLimit(*mistakes.in_order, *error.diagnostics) from None
     if not any(statement.reported for statement in spec.statements):
-        span = spec.statements[-1].model.span if spec.statements else replace(spec.span, end=0)
+        last = spec.statements[-1].model.span if spec.statements else replace(spec.span, end=0)
         cure = "add a line such as `soft(lr, rf)`"
         if spec.statements:
             cure += "; `let` only names a model"
-        mistakes.found[Diagnostic("the spec has no model to evaluate", cure, span)] = None
+        mistakes.found[Diagnostic("the spec has no model to evaluate", cure, last)] = None
     with mistakes.noted():
         if shape.weighted:
             Mistakes.each(
@@ -157,11 +167,11 @@ def _plan(spec: syntax.Spec, settings: Settings, shape: Shape, schema: Schema | 
     with mistakes.noted():
         if settings.stratify:
             context.check_task("`stratify`", CLASSIFICATION, settings.stratify)
-    for metric in settings.metrics:
-        with mistakes.noted():
-            context.check_task(f"`{metric.text}`", (METRICS[metric.text].task,), metric.span)
+    with mistakes.noted():
+        if settings.costs:
+            context.check_task("`costs`", CLASSIFICATION, settings.costs.span)
     mistakes.raise_any()
-    metrics = tuple(metric.text for metric in settings.metrics) or _DEFAULT_METRICS[shape.task]
+    metrics = named or default_metrics(shape.task, costs is not None)
     baseline = replace(
         learner_node(context, by_default("dummy", settings.seed), upstream), text="dummy"
     )
@@ -170,7 +180,17 @@ def _plan(spec: syntax.Spec, settings: Settings, shape: Shape, schema: Schema | 
         Note("unused name", name, f"`{name}` is never used") for name in unused_names(spec)
     ]
     notes = once_each(context.notes)[:_MOST_NOTES]
-    return Plan(spec, settings, metrics, tuple(ensembles), baseline, context.recipes, notes)
+    return Plan(
+        spec,
+        settings,
+        metrics,
+        context.metric_spans,
+        costs,
+        tuple(ensembles),
+        baseline,
+        context.recipes,
+        notes,
+    )
 
 
 def _ensembles(

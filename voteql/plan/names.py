@@ -11,6 +11,7 @@ from voteql.errors import VoteQLError, did_you_mean, mistake
 from voteql.kinds.common.context import Context
 from voteql.language import syntax
 from voteql.plugin import definitions
+from voteql.plugin.metric import Metric
 from voteql.registry import BUILT_IN, Entry, registry
 
 RAW = "raw"
@@ -18,6 +19,7 @@ ROLES: dict[str, Any] = {
     "learner": definitions.Learner | definitions.Recipe | definitions.Voter,
     "step": definitions.Step,
     "combiner": definitions.Combiner,
+    "metric": Metric,
 }
 _SHORTEST_PHRASE = 4
 
@@ -82,6 +84,8 @@ def _usage(name: str, definition: Any, role: str) -> tuple[str, str]:
         return "step", f"write `{name} | MODEL`, with any options in square brackets"
     if isinstance(definition, definitions.Combiner):
         return "combiner", f"write its members in parentheses: `{name}(…)`"
+    if isinstance(definition, Metric):
+        return "metric", f"write `metrics {name}` on a line of its own"
     if role == "step":
         return "learner", "write it last in the pipe; to chain models, use `stack`"
     return "learner", f"write its options in square brackets: `{name}[…]`"

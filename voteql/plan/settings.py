@@ -7,15 +7,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from voteql import limits
-from voteql.core.metrics import METRICS
 from voteql.data.roles import Mention, Missing, Roles
 from voteql.data.splits import Scheme
 from voteql.errors import Span, mistake
-from voteql.language.syntax import Setting, Value
+from voteql.language.syntax import Setting
 from voteql.language.values import check_word, literal
 from voteql.mistakes import Mistakes
+from voteql.plan.costs import WrittenCosts, read_costs
+from voteql.plan.metrics import find_metric
 from voteql.plan.signature import Signature
 from voteql.plugin import options
+from voteql.plugin.metric import Metric
 from voteql.plugin.options import Option
 
 _COLUMN_LISTS = ("drop", "features", "categorical", "numeric", "date")
@@ -41,7 +43,8 @@ _SCHEMES = {
 class Settings:
     roles: Roles = field(default_factory=Roles)
     scheme: Scheme = field(default_factory=Scheme)
-    metrics: tuple[Value, ...] = ()
+    metrics: tuple[tuple[Metric, Span], ...] = ()
+    costs: WrittenCosts | None = None
     seed: int = 0
     stratify: Span | None = None  # where `stratify=true` is written
 
@@ -69,6 +72,8 @@ def read_settings(written: Sequence[Setting], mistakes: Mistakes) -> Settings:
 
 def _with(settings: Settings, setting: Setting) -> Settings:
     keyword, values = setting.keyword, setting.values
+    if keyword == "costs":
+        return replace(settings, costs=read_costs(setting))
     for value in values:
         if value.items or value.kind == "tuple":
             cure = "write plain values, separated by commas"
@@ -76,8 +81,8 @@ def _with(settings: Settings, setting: Setting) -> Settings:
     if keyword == "evaluate":
         return _with_scheme(settings, setting)
     if keyword == "metrics":
-        Mistakes.each(lambda value: check_word(value, "metric", list(METRICS)), values)
-        return replace(settings, metrics=tuple({value.text: value for value in values}.values()))
+        named = Mistakes.each(lambda value: (find_metric(value), value.span), values)
+        return replace(settings, metrics=tuple({it[0].name: it for it in named}.values()))
     if keyword == "missing":
         columns = tuple(Mention(column.text, column.span) for column in setting.columns)
         missing = (*settings.roles.missing, Missing(tuple(it.text for it in values), columns))

@@ -152,7 +152,7 @@ def _choices(option: Option, value: Value, schema: Schema | None) -> list[tuple[
 def _checked(option: Option, value: Value, schema: Schema | None) -> Any:
     scalar = value.kind in ("number", "word", "string")
     if option.kind is kinds.LABEL and scalar:
-        return _label(value, schema)
+        return class_label(value, schema)
     if option.kind is kinds.COLUMNS and value.kind == "tuple" and value.items:
         return tuple(dict.fromkeys(Mistakes.each(lambda it: _feature(it, schema), value.items)))
     meant = literal(value)
@@ -163,7 +163,7 @@ def _checked(option: Option, value: Value, schema: Schema | None) -> Any:
             value.span,
         )
     if value.kind == "map" and option.name == kinds.CLASS_WEIGHT.name:
-        meant = _keyed_by(lambda key: _label(key, schema), value)
+        meant = _keyed_by(lambda key: class_label(key, schema), value)
     elif value.kind == "map" and option.kind is kinds.DIRECTIONS:
         meant = _keyed_by(lambda key: _feature(key, schema), value)
     return option.kind.clean(meant)
@@ -175,7 +175,7 @@ def _keyed_by(spelling: Callable[[Value], str], written: Value) -> dict[str, Any
     return dict(zip(keys, map(literal, written.items[1::2]), strict=True))
 
 
-def _label(value: Value, schema: Schema | None) -> str:
+def class_label(value: Value, schema: Schema | None) -> str:
     if schema is None or not schema.classes:
         return value.text
     index = find_label(value.text, schema.classes)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from voteql.core.metrics import METRICS
 from voteql.core.votes import Task
 from voteql.data.roles import Mention
 from voteql.errors import Span, VoteQLError
@@ -14,19 +13,21 @@ from voteql.language import syntax
 from voteql.plan.clauses import CLAUSES
 from voteql.plan.learners import PROBABILITY, bind
 from voteql.plan.names import installed
+from voteql.plan.settings import Settings
 from voteql.plugin import definitions
+from voteql.plugin.metric import Metric
 
 
-def task_hints(
-    spec: syntax.Spec, metrics: Sequence[syntax.Value]
-) -> Iterator[tuple[Task, Span | None]]:
+def task_hints(spec: syntax.Spec, settings: Settings) -> Iterator[tuple[Task, Span | None]]:
     """What the spec says about the task without naming it; the combiners speak first."""
     found = sorted(_definitions(spec), key=lambda pair: isinstance(pair[0], syntax.Name))
     for part, definition in found:
         if len(definition.tasks) == 1:
             yield definition.tasks[0], part.name.span
-    for metric in metrics:
-        yield METRICS[metric.text].task, metric.span
+    for metric, span in settings.metrics:
+        yield metric.tasks[0], span
+    if settings.costs:
+        yield "classification", settings.costs.span
     for part, definition in found:
         # A voter's first option is a column, which may be called `probability`.
         for argument in part.options[1 if isinstance(definition, definitions.Voter) else 0 :]:
@@ -66,7 +67,8 @@ def _definitions(spec: syntax.Spec) -> Iterator[tuple[syntax.Name | syntax.Call,
         for part in syntax.walk(statement.model):
             if isinstance(part, syntax.Name | syntax.Call):
                 shadowed = isinstance(part, syntax.Name) and part.name.text in named
-                if not shadowed and (definition := installed(part.name.text)):
+                definition = None if shadowed else installed(part.name.text)
+                if definition and not isinstance(definition, Metric):
                     yield part, definition
         if statement.name:
             named.add(statement.name.text)

@@ -14,6 +14,7 @@ from voteql.core.aggregation import (
 )
 from voteql.core.decision import Decision
 from voteql.core.moments import mean_and_deviation, weighted_average
+from voteql.core.truth import Truth
 from voteql.core.votes import Array, Gives, Task, Votes
 from voteql.notes import note
 from voteql.plugin import losses, options
@@ -38,6 +39,7 @@ from voteql.plugin.definitions import (
 from voteql.plugin.estimator_fit import fit_estimator, row_weights, validation_split
 from voteql.plugin.formats import Format
 from voteql.plugin.hooks import hookimpl
+from voteql.plugin.metric import Metric
 from voteql.plugin.options import Option, OptionError
 from voteql.plugin.picked import Picked
 from voteql.plugin.training import (
@@ -61,12 +63,12 @@ from voteql.threads import check_cancelled, parallel_map, spare_threads
 __all__ = [
     "BOTH_TASKS", "CLASSIFICATION", "REGRESSION", "Array", "Combiner", "Committee", "Decision",
     "Feature", "FittedEstimator", "FittedStep", "Format", "Generator", "Gives", "HeldOut", "Joined",
-    "Learned", "Learner", "Member", "Needs", "NestedPredictor", "Option", "OptionError", "Options",
-    "Picked", "Predictor", "Recipe", "Refit", "Router", "Rule", "Shape", "Stacker", "Step",
-    "Stored", "Task", "TrainedRule", "Training", "Transformer", "Voter", "Votes", "are_positions",
-    "check_cancelled", "count_votes", "estimator_learner", "fit_estimator", "hookimpl", "is_array",
-    "largest", "limits", "losses", "mean_and_deviation", "normalised", "note", "one_hot", "options",
-    "parallel_map", "refuse_other_task", "require", "row_weights", "smallest", "softmax",
-    "spare_threads", "validation_split", "weighted_average", "weighted_log_sum", "weighted_median",
-    "weighted_sum",
+    "Learned", "Learner", "Member", "Metric", "Needs", "NestedPredictor", "Option", "OptionError",
+    "Options", "Picked", "Predictor", "Recipe", "Refit", "Router", "Rule", "Shape", "Stacker",
+    "Step", "Stored", "Task", "TrainedRule", "Training", "Transformer", "Truth", "Voter", "Votes",
+    "are_positions", "check_cancelled", "count_votes", "estimator_learner", "fit_estimator",
+    "hookimpl", "is_array", "largest", "limits", "losses", "mean_and_deviation", "normalised",
+    "note", "one_hot", "options", "parallel_map", "refuse_other_task", "require", "row_weights",
+    "smallest", "softmax", "spare_threads", "validation_split", "weighted_average",
+    "weighted_log_sum", "weighted_median", "weighted_sum",
 ]  # fmt: skip

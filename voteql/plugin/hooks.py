@@ -9,6 +9,7 @@ import pluggy
 
 from voteql.plugin.definitions import Combiner, Learner, Recipe, Step, Voter
 from voteql.plugin.formats import Format
+from voteql.plugin.metric import Metric
 
 if TYPE_CHECKING:
     import click
@@ -32,6 +33,12 @@ def voteql_steps() -> Iterable[Step]:
 @_hookspec
 def voteql_combiners() -> Iterable[Combiner]:
     """Return rules, trained rules and generators."""
+    raise NotImplementedError
+
+
+@_hookspec
+def voteql_metrics() -> Iterable[Metric]:
+    """Return metrics."""
     raise NotImplementedError
 
 

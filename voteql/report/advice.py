@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 
-from voteql.core.metrics import METRICS
 from voteql.evaluation.findings import Findings, ModelFindings
-from voteql.evaluation.leaderboard import direction
 from voteql.report.numbers import Numbers, percent
 
 _MOST_LINES = 3
@@ -30,7 +28,7 @@ def _harmful_member(model: ModelFindings, called: str, numbers: Numbers) -> str 
     if len(model.members) < 3 or model.harmful_member is None:
         return None
     absence, gain = model.harmful_member
-    sign = direction(absence.metric)
+    sign = model.evidence.metrics[absence.metric].direction
     text = f"{absence.metric} {numbers.change(absence.metric, sign * gain.mean)}"
     if len(changes := [change for change in absence.folds if change is not None]) > 1:
         text += f", better in {sum(sign * each > 0 for each in changes)} of {len(changes)} folds"
@@ -42,7 +40,7 @@ def _lost_to_member(model: ModelFindings, called: str, numbers: Numbers) -> str 
     if verdict is None or verdict.result != "worse":
         return None
     has_probabilities = all(member.gives == "probabilities" for member in model.members)
-    if METRICS[verdict.metric].reads_scores and model.outcome.gives == "shares":
+    if model.evidence.metrics[verdict.metric].reads_scores and model.outcome.gives == "shares":
         cure = "combine the members' probabilities with `soft`"
         if not has_probabilities:
             cure = f"use `{verdict.best_member}` alone"

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable
 
-from voteql.core.metrics import METRICS, Metric
 from voteql.evaluation.findings import Findings
+from voteql.plugin.metric import Metric
 
 
 class Numbers:
@@ -16,7 +16,7 @@ class Numbers:
                 summary.mean for each in findings.leaderboard if (summary := each.metrics[metric])
             )
             for metric in findings.evaluation.metrics
-            if _in_target_units(METRICS[metric])
+            if _of_any_size(findings.evidence.metrics[metric])
         }
 
     def score(self, metric: str, value: float | None) -> str:
@@ -44,9 +44,9 @@ def amount(value: float) -> str:
     return _fixed(value, _decimals([value]), "")
 
 
-def _in_target_units(metric: Metric) -> bool:
-    """An error of values may be of any size. Other figures are near 1."""
-    return metric.needs == "values" and not metric.higher_is_better
+def _of_any_size(metric: Metric) -> bool:
+    """An error of values, or a cost, is in the user's units. Other figures are near 1."""
+    return metric.uses_costs or (metric.reads == "values" and not metric.higher_is_better)
 
 
 def _decimals(values: Iterable[float]) -> int:

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from voteql.evaluation.findings import Findings
-from voteql.evaluation.leaderboard import Standing, Summary, direction
+from voteql.evaluation.leaderboard import Standing, Summary
 from voteql.evaluation.profiles import Calibration, ErrorCoverage, Scatter
 from voteql.report.fonts import DEFAULT_FAMILY, drawable
 from voteql.report.layout import wrap
@@ -60,7 +60,7 @@ def box_plot(findings: Findings, kind: str, narrow: bool = False) -> bytes:
         axes.tick_params(axis="y", length=0)
         axes.xaxis.set_major_locator(MaxNLocator(4 if narrow else 7, steps=[1, 2, 5, 10]))
         axes.grid(axis="x")
-        better = "higher" if direction(metric) > 0 else "lower"
+        better = "higher" if findings.evidence.metrics[metric].higher_is_better else "lower"
         axes.set_xlabel(f"{metric} by fold ({better} is better)\n◆ mean; ensembles in blue")
         return _saved(figure, kind, dpi=min(150, _TALLEST_PIXELS / height))
 

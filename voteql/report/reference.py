@@ -13,6 +13,7 @@ from voteql.plan.combiners import options_of
 from voteql.plan.learners import PROBABILITY
 from voteql.plan.names import RAW, ROLES, look_up, suggestion
 from voteql.plugin.definitions import Definition
+from voteql.plugin.metric import Metric
 from voteql.plugin.options import REQUIRED
 from voteql.registry import Entry, registry
 
@@ -46,7 +47,7 @@ def describe(name: str) -> str:
     entry = look_up(name)
     if entry is None:
         cure = suggestion(name, Definition, None, [RAW])
-        raise mistake(f"there is no learner, step or combiner `{name}`", cure)
+        raise mistake(f"there is no learner, step, combiner or metric `{name}`", cure)
     definition = entry.definition
     options = options_of(definition)
     if isinstance(definition, ROLES["learner"]) and "classification" in definition.tasks:
@@ -61,6 +62,7 @@ def describe(name: str) -> str:
     lines = [
         printable(f"{_names(entry)}: {definition.summary}"),
         printable(f"For {' and '.join(definition.tasks)}; from {entry.plugin.name}."),
+        *([_scoring(definition)] if isinstance(definition, Metric) else []),
         *(["", "Options", *_table(rows)] if rows else []),
     ]
     if more := getattr(definition, "more_options", None):
@@ -68,6 +70,10 @@ def describe(name: str) -> str:
             if names := list(more(task)):
                 lines += ["", *textwrap.wrap(f"Also, in {task}: {', '.join(names)}", _width())]
     return "\n".join(lines)
+
+
+def _scoring(metric: Metric) -> str:
+    return f"It reads {metric.reads}; {'higher' if metric.higher_is_better else 'lower'} is better."
 
 
 def _names(entry: Entry) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from voteql.core.metrics import METRICS
 from voteql.data.schema import Schema
 from voteql.errors import counted, listing
 from voteql.evaluation.findings import Findings, ModelFindings
@@ -67,7 +66,7 @@ def ranking(evaluation: Evaluation) -> str | None:
 
 def positive_class(evaluation: Evaluation) -> str | None:
     """None unless a metric depends on it."""
-    using = ", ".join(name for name in evaluation.metrics if METRICS[name].about_positive)
+    using = ", ".join(it for it in evaluation.metrics if evaluation.definitions[it].uses_positive)
     if not using:
         return None
     if evaluation.schema.positive is None:

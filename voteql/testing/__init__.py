@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from voteql.plugin.definitions import Definition, Voter
+from voteql.plugin.metric import Metric
 from voteql.registry import definitions_of, using
-from voteql.testing import models, rules
+from voteql.testing import metrics, models, rules
 from voteql.testing.trials import Trial
 
 __all__ = ["check_definition", "check_plugin", "using"]
 
-_CHECKS = (*rules.CHECKS, *models.CHECKS)
+_MODEL_CHECKS = (models.it_runs, *rules.CHECKS, *models.CHECKS)
 _CLASS_COUNTS = {"classification": (2, 3), "regression": (0,)}
 
 
@@ -32,7 +33,7 @@ def check_plugin(plugin: Any, specs: Mapping[str, str] | None = None) -> None:
 
 
 def check_definition(definition: Definition, spec: str | None = None) -> None:
-    """Check one learner, step or combiner. Its formats must be installed, or come from `using`."""
+    """Check one definition. Its formats must be installed, or come from `using`."""
     with using(definition):
         _report(list(_faults(definition, spec)))
 
@@ -40,19 +41,20 @@ def check_definition(definition: Definition, spec: str | None = None) -> None:
 def _faults(definition: Definition, spec: str | None) -> Iterator[str]:
     if isinstance(definition, Voter):
         return  # it is only a name, with no code of its own
+    checks = metrics.CHECKS if isinstance(definition, Metric) else _MODEL_CHECKS
     failed = set()
     for classes in (count for task in definition.tasks for count in _CLASS_COUNTS[task]):
         trial = Trial(definition, spec, classes)
-        for check in (models.it_runs, *_CHECKS):
+        for check in checks:
             try:
-                if check not in failed or check is models.it_runs:
+                if check not in failed or check is checks[0]:
                     check(trial)
             except Exception as failure:
                 if check not in failed:
                     yield f"{trial}: {check.__name__.replace('_', ' ')}: {_cause(failure)}"
                 failed.add(check)
-                if check is models.it_runs:
-                    break
+                if check is checks[0]:
+                    break  # the rest would only fail in the same way
 
 
 def _cause(failure: Exception) -> str:

@@ -21,6 +21,7 @@ from voteql.engine.job_builder import build_and_run
 from voteql.kinds.common.fitted import Fitted
 from voteql.kinds.common.node import Node
 from voteql.plugin import definitions
+from voteql.plugin.metric import Metric
 from voteql.plugin.training import Feature
 from voteql.threads import Budget, working
 
@@ -96,6 +97,8 @@ class Trial:
 def _plainest_model(definition: Any) -> str:
     name = definition.name
     match definition:
+        case Metric():
+            return "best(lr, cart[depth=2], cv=2)"
         case definitions.Step():
             return f"{name} | lr"
         case definitions.Generator():

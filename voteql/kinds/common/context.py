@@ -5,11 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from voteql import limits
+from voteql.core.truth import Costs
 from voteql.core.votes import Task
 from voteql.data.schema import Schema
 from voteql.errors import Diagnostic, OverLimit, Span, VoteQLError, mistake
 from voteql.notes import Note
 from voteql.plugin.definitions import Shape
+from voteql.plugin.metric import Metric
 
 # A model is resolved once for each pipe that it is used under, so this work can outgrow the plan.
 _MOST_RESOLUTIONS = 3 * limits.PLAN_MODELS
@@ -23,7 +25,9 @@ class Context:
     seed: int
     constrained: bool  # the spec declares `group` or `time`
     task_span: Span | None
-    first_metric: str | None  # of those that the spec names
+    metrics: tuple[Metric, ...]  # those that the spec names
+    costs: Costs | None
+    metric_spans: dict[str, Span | None] = field(default_factory=dict)  # where each is first used
     notes: list[Note] = field(default_factory=list)
     recipes: dict[str, str] = field(default_factory=dict)
     resolved: int = 0
