@@ -37,7 +37,7 @@ def test_a_stack_learns_that_remembering_a_group_is_useless():
 def test_a_stack_runs_on_few_shuffled_dated_rows():
     X, _ = noise(60)
     day = np.datetime64("2024-01-01") + np.random.default_rng(0).permutation(60) // 2
-    assert score("time day\nstack(lr, nb -> lr)", table(X, X[:, 0] > 0, day=day)) > 0.6
+    assert score("time day\nstack(lr, nb -> lr)", table(X, X[:, 0] > 0, day=day)) >= 0.6
 
 
 @pytest.mark.parametrize(

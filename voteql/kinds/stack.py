@@ -11,6 +11,7 @@ import numpy as np
 
 from voteql.core.decision import Decision
 from voteql.data.frame import Frame
+from voteql.digests import later_field
 from voteql.engine.job_builder import JobBuilder
 from voteql.engine.jobs import Job
 from voteql.engine.rows import InnerSplit, RowSet
@@ -32,6 +33,9 @@ from voteql.plugin.training import Feature, FittedStep, Transformer
 from voteql.registry import registry
 from voteql.stored import require
 
+# Added to both sides of the odds, so that a tree's 0 or 1 does not outweigh every other member.
+_DOUBT = 0.01
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class StackNode(Node):
@@ -42,6 +46,7 @@ class StackNode(Node):
     meta: Node
     split: InnerSplit
     steps: Steps | None  # prepare the columns that pass through; None if none do
+    logits: tuple[int, ...] | None = later_field()  # the members that are read as log-odds
 
     @property
     def compared_with(self) -> tuple[Node, ...]:
@@ -69,7 +74,8 @@ class StackNode(Node):
         return FitCount(members.planned + meta.planned, members.with_members + meta.with_members)
 
     def facts(self) -> list[str]:
-        return step_facts(self.steps)
+        facts = step_facts(self.steps)
+        return [*facts, "probabilities as logits"] if self.logits else facts
 
     def role_of(self, position: int) -> str:
         return "-> " if position == len(self.members) else ""
@@ -84,7 +90,7 @@ class StackNode(Node):
         members = tuple(member_fit(builder, self, member, train) for member in self.members)
         meta = self.meta.fit(builder, self._meta_training_rows(builder, train))
         steps = None if self.steps is None else prepare(builder, self.steps, train).steps
-        arguments = self.config, builder.n_classes, members, meta, steps
+        arguments = self.config, builder.n_classes, members, meta, steps, self.logits or ()
         return builder.add("light", self, FittedStack.of, *arguments)
 
     def _meta_training_rows(self, builder: JobBuilder, train: RowSet) -> RowSet:
@@ -101,8 +107,8 @@ class StackNode(Node):
         self, builder: JobBuilder, decisions: list[Job], frame: Job, rows: RowSet
     ) -> RowSet:
         arguments = self.config.name, self.config.options, builder.n_classes, decisions, frame
-        passthrough = self.steps is not None
-        return rows.remade(builder.add("lazy", self, _meta_frame, *arguments, passthrough))
+        passthrough, logits = self.steps is not None, self.logits or ()
+        return rows.remade(builder.add("lazy", self, _meta_frame, *arguments, passthrough, logits))
 
 
 def _meta_frame(
@@ -112,14 +118,22 @@ def _meta_frame(
     decisions: Sequence[Decision],
     frame: Frame,
     passthrough: bool,
+    logits: tuple[int, ...],
 ) -> Frame:
     """The rows as the model after `->` sees them."""
+    decisions = [_as_logits(it) if at in logits else it for at, it in enumerate(decisions)]
     stacker = combiner_config(registry()[name], options, 0)
     X = np.asarray(stacker.definition.inputs(decisions, n_classes, **stacker.options), dtype=float)
     features = (Feature("", "number"),) * X.shape[1]
     if passthrough:
         return replace(frame, X=np.hstack([X, frame.X]), features=features + frame.features)
     return replace(frame, X=X, features=features)
+
+
+def _as_logits(decision: Decision) -> Decision:
+    assert decision.scores is not None
+    odds = (decision.scores + _DOUBT) / (1 - decision.scores + _DOUBT)
+    return replace(decision, scores=np.log(odds))
 
 
 @dataclass(frozen=True)
@@ -130,6 +144,7 @@ class FittedStack(Fitted):
     members: tuple[Fitted, ...]
     meta: Fitted
     transformers: tuple[Transformer, ...] | None  # for the columns that pass through, if any do
+    logits: tuple[int, ...] = ()
 
     @staticmethod
     def of(
@@ -138,9 +153,12 @@ class FittedStack(Fitted):
         members: tuple[Fitted, ...],
         meta: Fitted,
         steps: Sequence[FittedStep] | None,
+        logits: tuple[int, ...],
     ) -> FittedStack:
         transformers = None if steps is None else transformers_of(steps)
-        return FittedStack(config.name, config.options, n_classes, members, meta, transformers)
+        return FittedStack(
+            config.name, config.options, n_classes, members, meta, transformers, logits
+        )
 
     def decide(self, frame: Frame) -> Decision:
         return self.meta.decide(self._inputs(frame))
@@ -148,7 +166,8 @@ class FittedStack(Fitted):
     def _inputs(self, frame: Frame) -> Frame:
         decisions = [member.decide(frame) for member in self.members]
         passed, passthrough = through(frame, self.transformers or ()), self.transformers is not None
-        return _meta_frame(self.name, self.options, self.n_classes, decisions, passed, passthrough)
+        arguments = self.name, self.options, self.n_classes, decisions, passed
+        return _meta_frame(*arguments, passthrough, self.logits)
 
     def answerers(self) -> list[Answerer]:
         return [member.decide for member in self.members]
@@ -168,6 +187,7 @@ class FittedStack(Fitted):
     def check(self) -> None:
         check_installed(self.name, self.options, Stacker)
         require(self.members, "it has no members")
+        require(set(self.logits) <= set(range(len(self.members))), "`logits` names no member")
 
 
 FORMATS = (Format.of("stacked", FittedStack),)

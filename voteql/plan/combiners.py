@@ -166,12 +166,29 @@ class _CombinerCall:
                     meta=m,
                     split=split,
                     steps=steps,
+                    logits=self._logits(m) or None,
                     gives=m.gives,
                 ),
                 picks,
             )
             for m, picks in metas
         ]
+
+    def _logits(self, meta: Node) -> tuple[int, ...]:
+        """The positions of the members whose probabilities reach `meta` as log-odds."""
+        if options.LOGITS not in self.definition.options:
+            return ()
+        context, wanted = self.scope.context, self.bound.values["logits"]
+        able = tuple(at for at, it in enumerate(self.members) if it.gives == "probabilities")
+        if wanted:
+            span = self.bound.spans["logits"]
+            context.check_task("`logits`", definitions.CLASSIFICATION, span)
+            if not able:
+                raise mistake("`logits` needs a member with probabilities", "leave it out", span)
+        if wanted is None and isinstance(meta, LearnerNode):
+            # With more classes they cost accuracy on the public tables.
+            wanted = meta.config.definition.prefers_logits and context.shape.n_classes == 2
+        return able if wanted else ()
 
     def _route(self) -> Node:
         tests = [branch.test for branch in self.call.branches if branch.test]

@@ -61,6 +61,7 @@ class Learner(Definition):
     needs: Needs = Needs()
     gives: Gives = "probabilities"  # in classification
     takes_weights: bool = False
+    prefers_logits: bool = False  # to probabilities, as the last model of a stack of two classes
     # By default a fit sees only the classes in its rows, and one class needs no fit.
     sees_all_classes: bool = False
     # The names of undeclared options that it takes too; called only if a spec uses one.

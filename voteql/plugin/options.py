@@ -108,6 +108,9 @@ CV = Option("cv", whole(2, limits.FOLDS), None, "how many inner folds")
 REFIT = Option("refit", FLAG, True, "false averages the inner folds' models instead of refitting")
 HOLDOUT = Option("holdout", PART, 0.1, "the share of rows that the combiner learns from")
 PASSTHROUGH = Option("passthrough", FLAG, False, "hand on the table's columns as well")
+LOGITS = Option(
+    "logits", FLAG | NONE, None, "probabilities as log-odds; by default for `lr` and two classes"
+)
 LOSS = Option("metric", METRIC, None, "what to improve; by default the spec's first metric")
 
 CLASS_WEIGHT = Option("class_weight", CLASS_WEIGHTS, None, "how much each class counts")

@@ -24,12 +24,17 @@ def _inputs(decisions: Sequence[Decision], n_classes: int) -> Array:
 STACK = Stacker(
     name="stack",
     summary="the model after `->` learns from the members' out-of-fold outputs",
-    options=(options.PASSTHROUGH,),
+    options=(options.PASSTHROUGH, options.LOGITS),
     inputs=_inputs,
 )
 BLEND = Stacker(
     name="blend",
     summary="the model after `->` learns from the members' outputs on one held-out share",
-    options=(options.HOLDOUT, options.PASSTHROUGH, replace(options.REFIT, default=False)),
+    options=(
+        options.HOLDOUT,
+        options.PASSTHROUGH,
+        options.LOGITS,
+        replace(options.REFIT, default=False),
+    ),
     inputs=_inputs,
 )

@@ -94,6 +94,7 @@ LR = with_shortcut(
         train=partial(train_linear, "probabilities"),
         gives="probabilities",
         takes_weights=True,
+        prefers_logits=True,
         needs=Needs(scaled=True),
     ),
     _fit,

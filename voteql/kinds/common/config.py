@@ -9,7 +9,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from voteql.digests import digest, salted
 from voteql.plugin.definitions import Definition, Stacker, TrainedRule
-from voteql.plugin.options import REQUIRED
+from voteql.plugin.options import LOGITS, REQUIRED
 from voteql.registry import registry
 from voteql.stored import require
 
@@ -46,7 +46,9 @@ class Config(Generic[Defined_co]):
 
 def combiner_config(definition: Defined, values: Mapping[str, Any], seed: int) -> Config[Defined]:
     """With the default of each option that `values` lacks, and none of the engine's own."""
-    taken = _READ_BY_ENGINE if isinstance(definition, TrainedRule | Stacker) else ("seed",)
+    taken = set(_READ_BY_ENGINE if isinstance(definition, TrainedRule | Stacker) else ["seed"])
+    if LOGITS in definition.options:  # and not a plugin's own option of that name
+        taken.add(LOGITS.name)
     values = {**definition.defaults, **values}
     own = {name: value for name, value in values.items() if name not in taken}
     return Config(definition, own, seed if values.get("seed") is None else values["seed"])
