@@ -65,7 +65,13 @@ def fit(
 @click.command()
 @click.argument("model", type=PATH)
 @click.argument("data", type=PATH)
-@click.option("--output", "-o", type=PATH, metavar="OUT.csv", help="[default: standard output]")
+@click.option(
+    "--output",
+    "-o",
+    type=PATH,
+    metavar="OUT.csv",
+    help="Or .parquet, or .xlsx. [default: standard output]",
+)
 @click.option("--proba", is_flag=True, help="Add each class's probability.")
 @click.option("--votes", is_flag=True, help="Add each member's answer.")
 @table_options
@@ -84,7 +90,8 @@ def predict(
     from voteql.data.reading import read_batches
     from voteql.files import check_outputs, replacing
     from voteql.modelfile.contents import read_model
-    from voteql.report.predictions import write_predictions
+    from voteql.report.predictions import prediction_batches
+    from voteql.report.table_files import write_table
 
     output = None if output == "-" else output
     check_outputs([output], [model, data])
@@ -92,10 +99,10 @@ def predict(
     if proba:
         trained.check_probabilities()
     batches = read_batches(data, options, trained.schema)
+    engine = engine_for(jobs)
+    answers = prediction_batches(trained, batches, engine, print_notes, proba=proba, votes=votes)
     with replacing(output) if output else standard_output() as file:
-        write_predictions(
-            trained, batches, file, engine_for(jobs), print_notes, proba=proba, votes=votes
-        )
+        write_table(answers, file, output or "")
 
 
 COMMANDS = (fit, predict)

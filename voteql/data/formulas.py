@@ -9,7 +9,8 @@ _SUSPECT = re.compile(SUSPECT)
 _SIGNS = r"[=@]|[+\-/]+"
 _NUMBER = r"[+\-] ?[$¢-¥₠-⃀]?[\d.,]+(?:[eE][+\-]?\d+)? ?[%$¢-¥₠-⃀]?"
 _WORDS = r"[+\-@](?:[^\W\d][\w .\-]*|[\w .]+)"
-_INERT = re.compile(rf" *(?:{_SIGNS}|{_NUMBER}|{_WORDS}) *")
+# With a closing apostrophe, `'-1'` is a value in single quotes, and no escape to undo.
+_INERT = re.compile(rf" *(?:{_SIGNS}|{_NUMBER}|{_WORDS}) *'?")
 # An address is typed in one case. Mixed case, or small letters after `@`, marks an id.
 _ADDRESS = re.compile(r"\b(?:[A-Z]{1,3}|(?<!@)[a-z]{1,3}|[Rr]\d*[Cc])0*[1-9]\d{0,6}\b")
 

@@ -5,7 +5,7 @@ import polars as pl
 
 from voteql.evaluation.evidence import Evidence
 from voteql.evaluation.findings import Findings
-from voteql.report.csv import distinct_name, spelt
+from voteql.report.table_files import distinct_name, spelt
 
 
 def leaderboard_frame(findings: Findings) -> pl.DataFrame:

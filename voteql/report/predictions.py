@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import IO
 
 import numpy as np
 import polars as pl
@@ -17,27 +16,25 @@ from voteql.data.frame import Frame
 from voteql.data.table import Table
 from voteql.engine.scheduler import Engine
 from voteql.kinds.common.fitted import Answerer
-from voteql.report.csv import Cells, distinct_name, spelt, write_csv
+from voteql.report.table_files import Values, distinct_name, spelt
 from voteql.trained import TrainedModel
 
 _CELLS_AT_ONCE = 2**23
 
 
-def write_predictions(
+def prediction_batches(
     trained: TrainedModel,
     batches: Iterable[Table],
-    file: IO[bytes],
     engine: Engine,
     say: Callable[[list[str]], None],
     *,
     proba: bool,
     votes: bool,
-) -> None:
+) -> Iterator[dict[str, Values]]:
     """One batch at a time, so that the table need not fit in memory."""
     members = [partial(_without_scores, it) for it in trained.fitted.answerers()] if votes else []
     step = max(1_000, _CELLS_AT_ONCE // (1 + len(members) + len(trained.schema.classes)))
     said: set[tuple[str, str]] = set()
-    header = True
     for batch in batches:
         for start in range(0, len(batch), step):
             rows = np.arange(start, min(start + step, len(batch)))
@@ -47,8 +44,7 @@ def write_predictions(
             say([note.text for note in table.notes if (note.topic, note.subject) not in said])
             said.update((note.topic, note.subject) for note in table.notes)
             decisions = trained.ask([trained.fitted.decide, *members], table, engine)
-            write_csv(_columns(trained, table, decisions, proba), file, header)
-            header = False
+            yield _columns(trained, table, decisions, proba)
 
 
 def _without_scores(answerer: Answerer, frame: Frame) -> Decision:
@@ -57,9 +53,9 @@ def _without_scores(answerer: Answerer, frame: Frame) -> Decision:
 
 def _columns(
     trained: TrainedModel, table: Dataset, decisions: list[Decision], proba: bool
-) -> dict[str, Cells]:
+) -> dict[str, Values]:
     classes, (decision, *votes) = trained.schema.classes, decisions
-    columns: dict[str, Cells] = {
+    columns: dict[str, Values] = {
         "prediction": spelt(decision.prediction, decision.rejected, classes)
     }
     if classes:
@@ -70,7 +66,7 @@ def _columns(
     if proba:
         for label, shares in zip(classes, np.asarray(decision.scores).T, strict=True):
             columns[f"p_{label}"] = shares
-    ids: dict[str, Cells] = {}
+    ids: dict[str, Values] = {}
     if trained.schema.id is not None and table.ids is not None:
         ids[distinct_name(trained.schema.id, columns)] = pl.Series(
             table.ids.tolist(), dtype=pl.String

@@ -58,11 +58,11 @@ class Results:
         return predictions_frame(self.findings.evidence)
 
     def save_predictions(self, path: StrPath) -> None:
-        """Write `predictions()` as CSV."""
-        from voteql.report.csv import write_csv
+        """Write `predictions()` as CSV, or as Parquet or a workbook if `path` ends that way."""
+        from voteql.report.table_files import write_table
 
         with replacing(path) as file:
-            write_csv(self.predictions().to_dict(), file, header=True)
+            write_table([self.predictions().to_dict()], file, path)
 
     def save_plot(self, path: StrPath) -> None:
         """Draw the box plot of fold scores, as PNG or SVG."""
