@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from math import isclose
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voteql.data.cells.labels import tidy
-from voteql.data.columns.readings import readings
+from voteql.data.columns.readings import likely_kind, readings
 from voteql.data.table import Table, shown
 from voteql.errors import VoteQLError, mistake
 
@@ -19,17 +19,22 @@ _TOTAL_WORDS = frozenset(
      "totaal", "totale", "итого", "合计", "总计", "合計", "總計", "합계"}
 )  # fmt: skip
 _ENOUGH_TERMS = 4  # fewer numbers add up to the next one by chance
+_ENOUGH_ANSWERS = 20
+_HEADER_ROWS = 3  # the most that a survey's export has under its names
 
 
 def refuse_odd_rows(table: Table, numbers: Sequence[str], levels: Iterable[str] = ()) -> None:
     """`numbers` names the columns that hold numbers; `levels` are texts known to be data."""
     if table.origin == "file":
-        _refuse_rows_of_words(table, numbers)
+        known = {level.casefold() for level in levels}
+        _refuse_rows_of_words(table, numbers, known)
         _refuse_dashes_for_units(table, numbers)
-        _refuse_totals(table, numbers, levels)
+        _refuse_totals(table, numbers, known)
+        if not known and not numbers:
+            _refuse_rows_of_questions(table)
 
 
-def _refuse_rows_of_words(table: Table, numbers: Sequence[str]) -> None:
+def _refuse_rows_of_words(table: Table, numbers: Sequence[str], known: Container[str]) -> None:
     columns = {name: readings(table, name, "number") for name in numbers}
     worded = [read.words for read in columns.values() if len(read.words)]
     if not worded:
@@ -39,12 +44,37 @@ def _refuse_rows_of_words(table: Table, numbers: Sequence[str]) -> None:
     for row, count in zip(rows[values == 0], words[values == 0], strict=True):
         name = next(name for name, read in columns.items() if row in read.words)
         cell = table.cells[name].at(row)
+        if tidy(cell) == name:
+            raise _not_data(table, row, "a second header", f"it has {shown(cell)} in `{name}`")
+        others = (cells for each, cells in table.cells.items() if each not in columns)
+        if any(cells.at(row).casefold() in known for cells in others):
+            continue
         # A word that recurs in its column is a marker for a missing value.
         recurs = (table.cells[name].text.gather(columns[name].words) == cell).sum() > 1
         under_header = table.row_numbers[row] == 1 and (len(numbers) > 1 or _stands_alone(table))
-        if tidy(cell) == name or ((count > 1 or under_header) and not recurs):
-            what = "a second header" if tidy(cell) == name else "a row of units or notes"
-            raise _not_data(table, row, what, f"it has {shown(cell)} in `{name}`, and no numbers")
+        if (count > 1 or under_header) and not recurs:
+            why = f"it has {shown(cell)} in `{name}`, and no numbers"
+            raise _not_data(table, row, "a row of units or notes", why)
+
+
+def _refuse_rows_of_questions(table: Table) -> None:
+    """With no numbers to go by: words over dates, or over answers that otherwise all recur."""
+    if table.row_numbers[0] != 1 or len(table) < _ENOUGH_ANSWERS:
+        return
+    out_of_place = []
+    for name, cells in table.cells.items():
+        if likely_kind(table, name) == "date":
+            if not np.isnan((read := readings(table, name, "date")).either[0]):
+                return
+            out_of_place += [name] if 0 in read.words else []
+        elif cells.at(0):
+            counts = np.bincount(cells.spellings.codes)[cells.spellings.codes]
+            if counts[0] > 1:
+                return
+            out_of_place += [name] if counts[_HEADER_ROWS:].min() > 1 else []
+    if len(out_of_place) > 1:
+        why = f"it has {shown(table.cells[out_of_place[0]].at(0))} in `{out_of_place[0]}`"
+        raise _not_data(table, 0, "a second header", f"{why}, and shares no cell with any row")
 
 
 def _refuse_dashes_for_units(table: Table, numbers: Sequence[str]) -> None:
@@ -65,7 +95,7 @@ def _stands_alone(table: Table) -> bool:
     return len(columns) > 1 and len(table) > _ENOUGH_TERMS and all(unshared)
 
 
-def _refuse_totals(table: Table, numbers: Sequence[str], levels: Iterable[str]) -> None:
+def _refuse_totals(table: Table, numbers: Sequence[str], known: Container[str]) -> None:
     last = len(table) - 1
     columns = [readings(table, name, "number").either for name in numbers]
     present = [values for values in columns if values[last] == values[last] != 0]
@@ -81,7 +111,7 @@ def _refuse_totals(table: Table, numbers: Sequence[str], levels: Iterable[str]) 
         if (
             word.casefold().rstrip(":： ") in _TOTAL_WORDS
             and table.cells[name].spellings.counts.get(word) == 1
-            and word.casefold() not in map(str.casefold, levels)
+            and word.casefold() not in known
         ):
             raise _not_data(table, last, "a totals row", f"it has {shown(word)} in `{name}`")
 

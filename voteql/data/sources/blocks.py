@@ -17,7 +17,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from voteql.data.cells.quantities import is_number
 from voteql.data.sources.header import too_many_fields
 from voteql.data.sources.text import decoded
 from voteql.errors import VoteQLError, counted, mistake
@@ -36,6 +35,7 @@ class Layout:
     names: tuple[str, ...]
     width: int  # more than the names, where rows end in empty fields
     first_line: int  # of the data
+    most_words: int  # in the first cell of a row, as far as the head shows
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ def repaired(content: bytes, line: int, layout: Layout, last: bool) -> tuple[Blo
     if not last:
         # The last record may be unfinished, and empty lines may be the end of the file.
         held = found[filled.pop() if filled else 0 :]
-    while last and named > 2 and filled and _is_remark(found[filled[-1]]):
+    while last and named > 2 and filled and _is_footnote(found[filled[-1]], layout):
         footnotes.append(found[filled.pop()])
     if named > 1:
         rows = [found[index] for index in filled]
@@ -162,8 +162,9 @@ def _is_empty(record: Record) -> bool:
     return len(record.cells) <= 1 and not record.text.strip()
 
 
-def _is_remark(record: Record) -> bool:
-    return len(record.cells) == 1 and not is_number(record.cells[0])
+def _is_footnote(record: Record, layout: Layout) -> bool:
+    """A lone cell that could start a row is a row."""
+    return len(record.cells) == 1 and len(record.cells[0].split()) > layout.most_words
 
 
 def _check(record: Record, layout: Layout) -> None:

@@ -54,7 +54,8 @@ class DelimitedText:
             above[-1].line + above[-1].text.rstrip().count("\n") + 1 if above else head[0].line
         )
         width = max(len(header.names), len(body[0]) if body else 0)
-        self.layout = Layout(source, separator, header.names, width, first_line)
+        most_words = max([1, *(len(row[0].split()) for row in body if len(row) > 1)])
+        self.layout = Layout(source, separator, header.names, width, first_line, most_words)
         self.notes = header.notes
         self.shortcuts = _shortcuts(header, body, separator, schema)
         self.row_bytes = (1 + sum(len(record.text) for record in head[header.body :])) / (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from voteql.data.forks import require_polars_threads
 from voteql.data.sources.header import column_names
+from voteql.data.sources.pandas_index import index_and_columns
 from voteql.data.sources.typed_cells import (
     category_cells,
     numpy_cells,
@@ -52,7 +54,13 @@ def frame_table(native: Any) -> Table:
     if isinstance(native, pl.DataFrame):
         return _table(native.columns, map(polars_cells, native.get_columns()), len(native))
     frame = _foreign_frame(native)
-    return _table(frame.columns, map(_foreign_cells, frame.iter_columns()), len(frame))
+    index: list[str] = []
+    if frame.implementation.is_pyarrow():
+        metadata = frame.to_native().schema.metadata or {}
+        index, others = index_and_columns(frame.columns, metadata.get(b"pandas", b""))
+        frame = frame[:, index + others]
+    table = _table(frame.columns, map(_foreign_cells, frame.iter_columns()), len(frame))
+    return replace(table, index_names=table.names[: len(index)])
 
 
 def _table(names: Sequence[Any], columns: Iterable[Cells], rows: int) -> Table:

@@ -18,6 +18,7 @@ from voteql.notes import Note
 
 Row = Sequence[str]
 UNNAMED = "column_{}"
+_QUALTRICS_IDS = '{"ImportId":'
 _NOTE_ROWS = 8  # how far down to look for the end of export notes
 
 
@@ -56,7 +57,12 @@ def find_header(
     written = list(rows[index])
     while not written[-1]:
         written.pop()
-    return Header(index + 1, column_names(written, f"{locate(index)} of {source}"), tuple(notes))
+    body = index + 1
+    if any(row[0].startswith(_QUALTRICS_IDS) for row in rows[body + 1 : body + 2] if row):
+        text = f"skipped Qualtrics' questions and ids, {locate(body)} of {source} and the next"
+        notes.append(Note("questions", source, text))
+        body += 2
+    return Header(body, column_names(written, f"{locate(index)} of {source}"), tuple(notes))
 
 
 def numbered_header(rows: Sequence[Row], source: str, schema: Schema | None) -> Header:

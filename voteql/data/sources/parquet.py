@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import io
-import json
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from voteql.data.sources.header import column_names, no_rows
+from voteql.data.sources.pandas_index import index_and_columns
 from voteql.data.sources.typed_cells import object_cells, polars_cells
 from voteql.data.table import Cells, Table, shown
 from voteql.errors import mistake
@@ -20,7 +19,6 @@ from voteql.errors import mistake
 BATCH_CELLS = 2**21
 _FEWEST_ROWS = 1_000
 _MOST_DIGITS = 38  # in a decimal that Polars can read
-_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 
 
 def read_parquet(content: bytes | Path, source: str, whole: bool) -> Iterator[Table]:
@@ -36,12 +34,10 @@ def read_parquet(content: bytes | Path, source: str, whole: bool) -> Iterator[Ta
 
 def _tables(content: bytes | Path, source: str, whole: bool) -> Iterator[Table]:
     scan = pl.scan_parquet(content, glob=False, hive_partitioning=False)
-    kinds, index = scan.collect_schema(), _pandas_index(content)
-    # pandas stores its index last, where it would be taken for the target.
-    stored = [name for name in kinds if not _UNNAMED_INDEX.fullmatch(name)]
-    stored.sort(key=lambda name: name not in index)
-    names = dict(zip(stored, column_names(stored, source), strict=True))
-    index_names = tuple(names[name] for name in stored if name in index)
+    kinds = scan.collect_schema()
+    index, others = index_and_columns(kinds, pl.read_parquet_metadata(content).get("pandas", ""))
+    names = dict(zip(index + others, column_names(index + others, source), strict=True))
+    index_names = tuple(names[name] for name in index)
     long = {
         name: _long_decimals(content, name, source)
         for name, kind in kinds.items()
@@ -61,11 +57,6 @@ def _tables(content: bytes | Path, source: str, whole: bool) -> Iterator[Table]:
         done += len(frame)
     if not done:
         raise no_rows(source)
-
-
-def _pandas_index(content: bytes | Path) -> list[object]:
-    described = pl.read_parquet_metadata(content).get("pandas", "{}")
-    return list(json.loads(described).get("index_columns", ()))
 
 
 def _long_decimals(content: bytes | Path, name: str, source: str) -> Cells:
