@@ -17,9 +17,12 @@ frame = pd.DataFrame({
     "price": [f"${row * 7 % 900}.50" for row in rows],
     "plain": [f"{row * 13 % 800}.25" for row in rows],
     "day": [f"{2000 + row % 23}-{1 + row % 12:02}-{1 + row % 25:02}" for row in rows],
+    "wide": [f"{row * 7919 % 9000 + 900:,}" if row % 50 else "unknown" for row in rows],
+    "code": [f"k{row * 7919}" for row in rows],
     "city": np.array(["Oslo", "Rome", None])[rows % 3],
     "y": np.where(np.sin(rows) > 0, "yes", "no"),
 })
+frame.loc[5, "y"] = None
 frame.to_csv(sys.argv[1], index=False)
 SPEC = "target y\\nid id\\nsoft(lr, nb)"
 model = voteql.fit(SPEC, sys.argv[1])
@@ -31,6 +34,7 @@ ATTEMPTS = {
     "file": lambda: model.predict(sys.argv[1]),
     "lazy": lambda: model.predict(polars_frame.lazy()),
     "fit": lambda: voteql.fit(SPEC, frame).predict(frame),
+    "polars fit": lambda: voteql.fit(SPEC, polars_frame).predict(frame),
     "run": lambda: voteql.run(SPEC, frame).predictions().is_empty() or model.predict(frame),
 }
 
@@ -42,7 +46,7 @@ def attempt(name):
 
 with multiprocessing.get_context("fork").Pool(1) as pool:
     for name in ATTEMPTS:
-        print(name, pool.apply_async(attempt, [name]).get(60), flush=True)
+        print(name, pool.apply_async(attempt, [name]).get(60), sep=":", flush=True)
 """
 
 
@@ -50,8 +54,8 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 def test_a_forked_child_answers_or_refuses_and_never_hangs(tmp_path):
     command = [sys.executable, "-c", SCRIPT, tmp_path / "table.csv"]
     done = subprocess.run(command, text=True, capture_output=True)
-    outcomes = dict(line.split(maxsplit=1) for line in done.stdout.splitlines())
+    outcomes = dict(line.split(":", 1) for line in done.stdout.splitlines())
     assert done.returncode == 0, (outcomes, done.stderr)
     assert outcomes["pandas"] == outcomes["polars"] == "same"
     assert outcomes["file"] == outcomes["lazy"] == "refused"
-    assert {outcomes["fit"], outcomes["run"]} <= {"same", "refused"}
+    assert outcomes["fit"] == outcomes["polars fit"] == outcomes["run"] == "same"

@@ -28,7 +28,7 @@ from voteql.data.declared.row_roles import ids_of, memberships, times_of, weight
 from voteql.data.declared.voters import bad_vote, votes_of
 from voteql.data.roles import Mention
 from voteql.data.schema import Schema, find_name
-from voteql.data.table import Table, shown
+from voteql.data.table import Table, admitting, shown
 from voteql.errors import Diagnostic, VoteQLError, counted, listing, mistake
 from voteql.notes import Note, once_each
 
@@ -41,6 +41,11 @@ def encode(table: Table, schema: Schema, purpose: Purpose) -> Dataset:
 
     A cell that cannot be read as in training is an error, but in `predict` it only marks its row.
     """
+    with admitting(table.doubt):
+        return _encoded(table, schema, purpose)
+
+
+def _encoded(table: Table, schema: Schema, purpose: Purpose) -> Dataset:
     found = _find_columns(table, schema, purpose)
     notes = [*table.notes, *(schema.notes if purpose == "train" else ())]
     table = without_missing(
@@ -245,8 +250,8 @@ def _with_target(
         )
     if absent.any():
         rows = np.flatnonzero(absent)
-        written = table.cells[name].text.gather(rows).str.strip_chars().fill_null("")
-        words = sorted(set(written.to_list()) - {""})
+        written = table.cells[name].take(rows).spellings.texts
+        words = sorted(set(map(str.strip, written)) - {""})
         note = f"left out {counted(len(rows), 'row')} with no target, from {table.place(rows[0])}"
         if words:
             note += f", taking {listing(words, most=4)} for a blank"

@@ -1,6 +1,6 @@
 """A forked process inherits Polars' thread pool without its threads, and would wait for ever.
 
-Work on one series needs no pool, so data frames and arrays are read there as anywhere else.
+Casting, gathering and copying a series need no pool, so data frames are read with those alone.
 """
 
 from __future__ import annotations
@@ -11,8 +11,6 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import polars as pl
-
 from voteql.errors import RunError
 
 _THREADS = Path("/proc/self/task")
@@ -20,9 +18,13 @@ _IMPORTED_IN = os.getpid()
 _NAMING_SECONDS = 0.01
 
 
+def has_polars_threads() -> bool:
+    return _has_threads(os.getpid())
+
+
 def require_polars_threads(action: str) -> None:
     """Call this before anything that runs a Polars query, or reads or writes a file with it."""
-    if not _has_polars_threads(os.getpid()):
+    if not has_polars_threads():
         raise RunError(
             f"cannot {action} in a forked process, where Polars has lost its threads; start the "
             'process with `spawn`, as in `multiprocessing.get_context("spawn")`, or pass it a '
@@ -31,7 +33,9 @@ def require_polars_threads(action: str) -> None:
 
 
 @cache
-def _has_polars_threads(process: int) -> bool:
+def _has_threads(process: int) -> bool:
+    import polars as pl
+
     if not _THREADS.is_dir():
         return process == _IMPORTED_IN
     before = set(_THREADS.iterdir())

@@ -37,7 +37,7 @@ from voteql.data.declared.target import check_classes, choose_positive, choose_t
 from voteql.data.declared.voters import labels_of_voters, with_voters
 from voteql.data.roles import Mention, Roles
 from voteql.data.schema import KINDS, AnyColumn, Schema
-from voteql.data.table import Table
+from voteql.data.table import Table, admitting
 from voteql.errors import VoteQLError, listing, mistake
 from voteql.mistakes import Mistakes
 from voteql.notes import Note
@@ -52,6 +52,11 @@ _ROLE_REASONS = {
 
 def infer_schema(table: Table, roles: Roles, *, labelled: bool = True) -> Schema:
     """Type every column. Without `labelled`, the target is not in the table."""
+    with admitting(table.doubt):
+        return _inferred(table, roles, labelled)
+
+
+def _inferred(table: Table, roles: Roles, labelled: bool) -> Schema:
     roles = with_patterns_expanded(roles, table)
     roles = resolve(roles if labelled else replace(roles, target=None), table)
     missing = missing_values(roles, table)

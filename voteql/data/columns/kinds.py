@@ -107,7 +107,7 @@ def _has_few_words(table: Table, name: str, read: Readings) -> bool:
     if len(np.unique(read.known)) <= min(FEW_VALUES, values // 2 + 1):
         return False
     # Measurements, not codes: the words are markers such as `unknown` or `<0.1`.
-    markers = table.cells[name].text.gather(read.words).n_unique()
+    markers = len(table.cells[name].take(read.words).spellings.texts)
     return 10 * words <= values or (markers <= _FEW_WORDS and words < 2 * values)
 
 

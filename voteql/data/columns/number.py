@@ -187,7 +187,7 @@ def _has_thousands(table: Table, name: str, read: Readings, notation: str | None
         return False
     mark, own = (",", read.first) if notation == "point" else (".", read.second)
     large = np.flatnonzero(np.abs(own) >= 1000)
-    return bool(table.cells[name].text.gather(large).str.contains(mark, literal=True).any())
+    return mark in "".join(table.cells[name].text.gather(large).to_list())
 
 
 def _units(read: Readings) -> list[str]:

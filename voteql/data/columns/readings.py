@@ -14,6 +14,7 @@ from voteql.data.cells.dates import is_date, read_date
 from voteql.data.cells.labels import is_gap, without_zero_fraction
 from voteql.data.cells.quantities import is_number, read_quantity
 from voteql.data.cells.units import is_convertible, measure_of
+from voteql.data.forks import has_polars_threads
 
 if TYPE_CHECKING:  # a model that is given arrays never loads Polars
     from voteql.data.table import Cells, Spellings, Table
@@ -82,7 +83,8 @@ def readings(table: Table, name: str, kind: str) -> Readings:
 def is_varied(table: Table, name: str) -> bool:
     """Whether reading a column's cells all at once beats reading each distinct text."""
     coded = table.cells[name].coded
-    return (len(coded.texts) if coded else len(table)) > max(_FEW_CELLS, len(table) // 100)
+    texts = len(coded.texts) if coded else len(table)
+    return texts > max(_FEW_CELLS, len(table) // 100) and has_polars_threads()
 
 
 def likely_kind(table: Table, name: str) -> str | None:

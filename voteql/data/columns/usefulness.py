@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from voteql.data.cells.labels import is_blank
 from voteql.data.columns.category import level_counts
 from voteql.data.columns.readings import has_fractions, likely_kind, readings
-from voteql.data.table import Table
+from voteql.data.forks import has_polars_threads
+from voteql.data.table import Cells, Table
 
 EMPTY = "empty"
 CONSTANT = "constant"
@@ -70,7 +71,7 @@ def _text_reason(table: Table, name: str) -> str | None:
     if len(table) > _LARGE:
         sample = cells.sample(2_000)
         # Spare a column of unique texts the work of merging their spellings.
-        if len(set(sample)) > 0.99 * len(sample) and cells.text.n_unique() > 0.9 * len(table):
+        if len(set(sample)) > 0.99 * len(sample) and _distinct(cells) > 0.9 * len(table):
             return FREE_TEXT if _is_prose(sample) else IDENTIFIER
     counts = level_counts(table, name)
     filled = counts.total()
@@ -129,3 +130,7 @@ def _is_prose(texts: Collection[str], words: int = 3) -> bool:
         len(text.split()) + sum(letter >= "\u3040" for letter in text) / 2 for text in sample
     )
     return sum(lengths) >= words * len(sample)
+
+
+def _distinct(cells: Cells) -> int:
+    return cells.text.n_unique() if has_polars_threads() else len(cells.spellings.texts)
