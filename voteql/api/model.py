@@ -222,8 +222,10 @@ def _cells(data: Any, column: str, rows: Array) -> list[Any]:
     names = {str(name): name for name in frame.columns}
     if (name := find_name(column, names)) is None:
         return []
-    series = frame.lazy().select(nw.nth(list(names).index(name))).collect()[:, 0]
-    return list(series[rows.tolist()].to_list())
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.select(nw.nth(list(names).index(name))).collect()
+    series = frame.get_column(names[name])
+    return [series.item(row) for row in rows.tolist()]
 
 
 def load(path: StrPath, *, jobs: int | None = None) -> Model:
