@@ -88,7 +88,7 @@ def estimator_learner(
         s.partition(":")[0] if isinstance(s, str) else s.__module__ for s in sources.values()
     ]
     fields["modules"] = tuple(dict.fromkeys([*modules, *fields.get("modules", ())]))
-    fields |= {"name": name, "summary": summary, "options": options + (SEED,) * seeded}
+    fields |= {"name": name, "summary": summary, "options": (*options, SEED) if seeded else options}
     return _Wrapper(sources, options, only_for or {}, train, fields).learner()
 
 
