@@ -23,6 +23,8 @@ class Decision:
     rejected: Array
     tied: Array
     classes: Array | None = None  # the labels of the columns of `scores`, in public results
+    lower: Array | None = None  # the bounds, under `interval`
+    upper: Array | None = None
 
     @staticmethod
     def of(prediction: Array, scores: Array | None = None) -> Decision:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -40,6 +40,8 @@ class Dataset:
     relative_weights: bool = False  # only their ratios matter, as under `sample_weight COL`
     # Which rows to predict have a cell that cannot be read as in training; None if none has.
     unreadable: NDArray[Any] | None = None
+    # For each target step that `y` has been through: (values, table, rows) in the units before it.
+    target_steps: tuple[Callable[..., NDArray[Any]], ...] = ()
     notes: tuple[Note, ...] = ()
 
     def __len__(self) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -37,6 +38,18 @@ class Frame:
     @property
     def times(self) -> Array | None:
         return None if self.table.times is None else self.table.times[self.rows]
+
+    def with_target(self, y: Array, target_steps: tuple[Callable[..., Array], ...] = ()) -> Frame:
+        """The same rows, to learn other values from."""
+        whole = np.full(len(self.table), np.nan)
+        whole[self.rows] = y
+        return replace(self, table=replace(self.table, y=whole, target_steps=target_steps))
+
+    def in_own_units(self, values: Array) -> Array:
+        """Values in the units of `y`, in those of the table's target."""
+        for backward in reversed(self.table.target_steps):
+            values = backward(values, self.table, self.rows)
+        return values
 
     def take(self, positions: Array | slice) -> Frame:
         weights = None if self.weights is None else self.weights[positions]

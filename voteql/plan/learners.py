@@ -21,6 +21,7 @@ from voteql.language.values import Bound, Pick
 from voteql.mistakes import Mistakes
 from voteql.plan import combiners
 from voteql.plan.monotone import with_directions
+from voteql.plan.names import ROLES
 from voteql.plan.preparation import Upstream
 from voteql.plan.scope import Scope, Variant, blaming
 from voteql.plan.signature import Signature
@@ -79,7 +80,7 @@ def _per_voter(bound: Bound, option: str, schema: Schema) -> list[Bound]:
 
 def bind(written: syntax.Name, definition: Any, task: Task, schema: Schema | None) -> list[Bound]:
     more = getattr(definition, "more_options", None)
-    extra = () if isinstance(definition, definitions.Step) else (PROBABILITY,)
+    extra = () if isinstance(definition, ROLES["step"]) else (PROBABILITY,)
     signature = Signature(
         written.name,
         (*definition.options, *extra),

@@ -17,7 +17,7 @@ from voteql.registry import BUILT_IN, Entry, registry
 RAW = "raw"
 ROLES: dict[str, Any] = {
     "learner": definitions.Learner | definitions.Recipe | definitions.Voter,
-    "step": definitions.Step,
+    "step": definitions.Step | definitions.TargetStep,
     "combiner": definitions.Combiner,
     "metric": Metric,
 }
@@ -80,7 +80,7 @@ def _guess(name: str, known: Sequence[Any], others: Iterable[str] = ()) -> str |
 
 
 def _usage(name: str, definition: Any, role: str) -> tuple[str, str]:
-    if definition is None or isinstance(definition, definitions.Step):
+    if definition is None or isinstance(definition, ROLES["step"]):
         return "step", f"write `{name} | MODEL`, with any options in square brackets"
     if isinstance(definition, definitions.Combiner):
         return "combiner", f"write its members in parentheses: `{name}(…)`"

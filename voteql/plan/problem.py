@@ -53,12 +53,12 @@ class Problem:
         """All the rows of the training table, or of another that has its schema."""
         key = "table" if table is None else "other table"
         table = self.table if table is None else table
-        table = replace(table, ids=None, row_numbers=None, group_names=(), notes=())
+        table = replace(table, ids=None, group_names=(), notes=())
         if engine.cache:
             # These key only the models that read them, so a new route or voter spoils no entry.
             for name, cells in (*table.conditions.items(), *table.voters.items()):
                 graph.columns[name] = digest(graph.columns.get(name), cells)
-            schema, keyed = self.schema, replace(table, conditions={}, voters={})
+            schema, keyed = self.schema, replace(table, row_numbers=None, conditions={}, voters={})
             key = digest(keyed, schema.task, schema.classes, schema.features)
         features = tuple(Feature(each.name, each.kind) for each in self.schema.features)  # type: ignore[arg-type]
         return rows_of(graph, key, Frame.of(table, self.schema.classes, features))

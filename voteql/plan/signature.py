@@ -153,6 +153,8 @@ def _checked(option: Option, value: Value, schema: Schema | None) -> Any:
     scalar = value.kind in ("number", "word", "string")
     if option.kind is kinds.LABEL and scalar:
         return class_label(value, schema)
+    if option.kind is kinds.COLUMN and scalar:
+        return _numbers(value, schema)
     if option.kind is kinds.COLUMNS and value.kind == "tuple" and value.items:
         return tuple(dict.fromkeys(Mistakes.each(lambda it: _feature(it, schema), value.items)))
     meant = literal(value)
@@ -184,6 +186,20 @@ def class_label(value: Value, schema: Schema | None) -> str:
         cure = cure or f"the classes are {listing(schema.classes)}"
         raise mistake(f"`{value.text}` is not one of the classes", cure, value.span)
     return schema.classes[index]
+
+
+def _numbers(value: Value, schema: Schema | None) -> str:
+    """A column that is read straight from the table, so it need not be a feature."""
+    if schema is None:
+        return value.text
+    columns = {column.name: column for column in schema.conditions}
+    column = columns.get(find_name(value.text, columns) or "")
+    if column is None:
+        raise mistake(f"the spec reads no column `{value.text}`", "name it there", value.span)
+    if column.kind != "number":
+        cure = f"name a column of numbers, or write `numeric {value.span.text}`"
+        raise mistake(f"`{column.name}` does not hold numbers", cure, value.span)
+    return column.name
 
 
 def _feature(value: Value, schema: Schema | None) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from voteql.core.votes import Task
 from voteql.data.roles import Mention
 from voteql.errors import Span, VoteQLError
+from voteql.kinds.target_step import column_option
 from voteql.language import syntax
 from voteql.plan.clauses import CLAUSES
 from voteql.plan.learners import PROBABILITY, bind
@@ -40,8 +41,20 @@ def task_hints(spec: syntax.Spec, settings: Settings) -> Iterator[tuple[Task, Sp
 
 
 def condition_columns(spec: syntax.Spec) -> tuple[Mention, ...]:
+    """Those that are read straight from the table, by routes and by target steps."""
     columns = [part.column for part in spec.walk() if isinstance(part, syntax.Test)]
-    return tuple(Mention(column.text, column.span) for column in columns if column)
+    mentions = [Mention(column.text, column.span) for column in columns if column]
+    for part, definition in _definitions(spec):
+        if isinstance(definition, definitions.TargetStep) and (option := column_option(definition)):
+            mentions += _named_by(option, part, definition)
+    return tuple(mentions)
+
+
+def _named_by(option: str, part: syntax.Name | syntax.Call, definition: Any) -> list[Mention]:
+    with suppress(VoteQLError):  # the resolver reports it
+        bounds = bind(part, definition, "regression", None) if isinstance(part, syntax.Name) else []
+        return [Mention(it.values[option], it.spans[option]) for it in bounds if option in it.spans]
+    return []
 
 
 def voter_columns(spec: syntax.Spec) -> tuple[Mention, ...]:

@@ -33,6 +33,7 @@ from voteql.plugin.definitions import (
     Shape,
     Stacker,
     Step,
+    TargetStep,
     TrainedRule,
     Voter,
 )
@@ -53,6 +54,7 @@ from voteql.plugin.training import (
     NestedPredictor,
     Predictor,
     Refit,
+    TargetTransformer,
     Training,
     Transformer,
 )
@@ -65,10 +67,10 @@ __all__ = [
     "Feature", "FittedEstimator", "FittedStep", "Format", "Generator", "Gives", "HeldOut", "Joined",
     "Learned", "Learner", "Member", "Metric", "Needs", "NestedPredictor", "Option", "OptionError",
     "Options", "Picked", "Predictor", "Recipe", "Refit", "Router", "Rule", "Shape", "Stacker",
-    "Step", "Stored", "Task", "TrainedRule", "Training", "Transformer", "Truth", "Voter", "Votes",
-    "are_positions", "check_cancelled", "count_votes", "estimator_learner", "fit_estimator",
-    "hookimpl", "is_array", "largest", "limits", "losses", "mean_and_deviation", "normalised",
-    "note", "one_hot", "options", "parallel_map", "refuse_other_task", "require", "row_weights",
-    "smallest", "softmax", "spare_threads", "validation_split", "weighted_average",
-    "weighted_log_sum", "weighted_median", "weighted_sum",
+    "Step", "Stored", "TargetStep", "TargetTransformer", "Task", "TrainedRule", "Training",
+    "Transformer", "Truth", "Voter", "Votes", "are_positions", "check_cancelled", "count_votes",
+    "estimator_learner", "fit_estimator", "hookimpl", "is_array", "largest", "limits", "losses",
+    "mean_and_deviation", "normalised", "note", "one_hot", "options", "parallel_map",
+    "refuse_other_task", "require", "row_weights", "smallest", "softmax", "spare_threads",
+    "validation_split", "weighted_average", "weighted_log_sum", "weighted_median", "weighted_sum",
 ]  # fmt: skip

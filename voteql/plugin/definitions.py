@@ -16,6 +16,7 @@ from voteql.plugin.training import (
     Learned,
     Predictor,
     Refit,
+    TargetTransformer,
 )
 
 # `scores` are probabilities, shares or margins; `either` is probabilities if every member has
@@ -83,6 +84,17 @@ class Step(Definition):
     provides: tuple[Literal["numbers", "no_gaps", "scaled"], ...] = ()
     keeps_names: bool = False  # its `features` say which of the table's columns each came from
     fits_target: bool = True  # False if a row's output tells nothing of that row's target
+
+
+@dataclass(frozen=True, kw_only=True)
+class TargetStep(Definition):
+    """`fit(y, column, **options)` returns a TargetTransformer.
+
+    `column` has the cells of the column that its option of the kind COLUMN names, or is None.
+    """
+
+    fit: Callable[..., TargetTransformer]
+    tasks: tuple[Task, ...] = REGRESSION
 
 
 @dataclass(frozen=True, kw_only=True)

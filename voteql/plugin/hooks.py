@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pluggy
 
-from voteql.plugin.definitions import Combiner, Learner, Recipe, Step, Voter
+from voteql.plugin.definitions import Combiner, Learner, Recipe, Step, TargetStep, Voter
 from voteql.plugin.formats import Format
 from voteql.plugin.metric import Metric
 
@@ -25,7 +25,7 @@ def voteql_learners() -> Iterable[Learner | Recipe | Voter]:
 
 
 @_hookspec
-def voteql_steps() -> Iterable[Step]:
+def voteql_steps() -> Iterable[Step | TargetStep]:
     """Return steps for pipes."""
     raise NotImplementedError
 

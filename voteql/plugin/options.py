@@ -74,6 +74,7 @@ SHARE = number("a share above 0, up to 1.0", lambda value: 0 < value <= 1)
 PART = number("a share between 0 and 1", lambda value: 0 < value < 1)
 # The planner checks these against the table or the registry, and passes on their own spelling.
 LABEL = Kind("a class label", lambda value: isinstance(value, str))
+COLUMN = Kind("a column's name", lambda value: isinstance(value, str))
 COLUMNS = Kind("column names", lambda value: isinstance(value, tuple) and len(value) > 0)
 RULE = Kind("the name of a rule", lambda value: isinstance(value, str))
 METRIC = Kind("the name of a metric", lambda value: isinstance(value, str))

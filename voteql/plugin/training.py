@@ -105,6 +105,16 @@ class Transformer(Protocol):
     def transform(self, X: Array) -> Array: ...
 
 
+@runtime_checkable
+class TargetTransformer(Protocol):
+    """A change of the target's units that keeps, or reverses, the order of a row's values."""
+
+    def forward(self, y: Array, column: Any) -> Array:
+        """NaN or an infinity for a target that it cannot take."""
+
+    def backward(self, values: Array, column: Any) -> Array: ...
+
+
 @dataclass(frozen=True)
 class FittedStep:
     transformer: Transformer | None  # None leaves the columns as they are

@@ -20,6 +20,7 @@ from voteql.engine.calls import warnings_as_notes
 from voteql.engine.job_builder import build_and_run
 from voteql.kinds.common.fitted import Fitted
 from voteql.kinds.common.node import Node
+from voteql.kinds.target_step import column_option
 from voteql.plugin import definitions
 from voteql.plugin.metric import Metric
 from voteql.plugin.training import Feature
@@ -99,6 +100,8 @@ def _plainest_model(definition: Any) -> str:
     match definition:
         case Metric():
             return "best(lr, cart[depth=2], cv=2)"
+        case definitions.TargetStep():
+            return f"{name}[x0] | lr" if column_option(definition) else f"{name} | lr"
         case definitions.Step():
             return f"{name} | lr"
         case definitions.Generator():

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from voteql.builtin.steps import cols, encode, impute, minmax, pca, quantile, scale, select
-from voteql.plugin import Format, Picked, Step, hookimpl
+from voteql.builtin.steps import cols, encode, impute, minmax, pca, quantile, scale, select, targets
+from voteql.plugin import Format, Picked, Step, TargetStep, hookimpl
 
 
 @hookimpl
-def voteql_steps() -> Iterable[Step]:
+def voteql_steps() -> Iterable[Step | TargetStep]:
     return (
         scale.SCALE,
         minmax.MINMAX,
@@ -18,6 +18,9 @@ def voteql_steps() -> Iterable[Step]:
         cols.COLS,
         impute.IMPUTE,
         encode.ENCODE,
+        targets.LOG_TARGET,
+        targets.RELATIVE,
+        targets.OFFSET,
     )
 
 
@@ -35,6 +38,9 @@ def voteql_formats() -> Iterable[Format]:
         Format.of("indicators", encode.Indicators),
         Format.of("level_means", encode.LevelMeans),
         Format.of("calendar", encode.Calendar),
+        Format.of("logarithm", targets.Logarithm),
+        Format.of("ratio", targets.Ratio),
+        Format.of("difference", targets.Difference),
     )
 
 

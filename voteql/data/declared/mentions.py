@@ -73,7 +73,7 @@ def missing_values(roles: Roles, table: Table) -> tuple[tuple[str, tuple[str, ..
 
 def target_clashes(roles: Roles, target: str) -> list[Diagnostic]:
     uses = {role: f"`{role}`" for role in (*SINGLE_ROLES, "drop", "features", "date")}
-    uses |= {"conditions": "a condition", "voters": "`column[...]`"}
+    uses |= {"conditions": "a condition or a target step", "voters": "`column[...]`"}
     return [
         Diagnostic(
             f"`{target}` is the target, so it cannot be used in {use}",

@@ -33,18 +33,23 @@ class Prepared(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _StepOwner:
+class StepOwner:
+    """Owns a step's jobs, so that every model behind that step shares them."""
+
     key: str
     text: str
     definitions: tuple[Definition, ...]
-    columns: tuple[str, ...] = ()
+    columns: tuple[str, ...]
+
+    @staticmethod
+    def of(step: Config[Definition], column: str | None = None) -> StepOwner:
+        return StepOwner(step.key, step.name, (step.definition,), (column,) if column else ())
 
 
 def prepare(builder: JobBuilder, steps: Steps | None, train: RowSet) -> Prepared:
     fitted, frame = [], train.job
     for step in steps or ():
-        owner = _StepOwner(step.key, step.name, (step.definition,))
-        both = builder.add("lazy", owner, _fit_step, step, frame)
+        both = builder.add("lazy", StepOwner.of(step), _fit_step, step, frame)
         fitted.append(builder.add("light", None, operator.getitem, both, 0))
         frame = builder.add("light", None, operator.getitem, both, 1)
     return Prepared(fitted, frame)
