@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -85,13 +85,8 @@ def _unanswered(decision: Decision, table: Dataset) -> Decision:
     """The model took an unreadable cell for a blank, and nothing of that answer may get out."""
     if (rows := table.unreadable) is None:
         return decision
-    nothing = np.nan if decision.prediction.dtype.kind == "f" else 0
-    return replace(
-        decision,
-        prediction=np.where(rows, nothing, decision.prediction),
-        scores=None
-        if decision.scores is None
-        else np.where(rows[:, None], np.nan, decision.scores),
-        rejected=decision.rejected | rows,
-        tied=decision.tied & ~rows,
-    )
+    blanked = {}
+    for name, array in decision.arrays().items():
+        blanked[name] = array.copy()
+        blanked[name][rows] = np.nan if array.dtype.kind == "f" else 0
+    return decision.from_arrays(blanked | {"rejected": decision.rejected | rows})

@@ -61,4 +61,9 @@ def train(
         member_names=tuple(fitted.member_names(node)),
         outline=fitted.outline(node),
     )
-    return trained, (*problem.notes, *texts(builder.notes), *notes_on([node], results))
+    return trained, (
+        *problem.notes,
+        *texts(builder.notes),
+        *notes_on([node], results),
+        *fitted.remarks(problem.schema),
+    )

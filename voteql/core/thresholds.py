@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from voteql.core.truth import Truth
 from voteql.core.votes import Array
+
+_CANDIDATES = 200
+_LEAST_PROBABILITY = 1e-6
 
 
 def best_other(probabilities: Array, positive: int) -> Array:
@@ -44,3 +47,25 @@ def answers_by_threshold(
     for cells in np.hstack([short, reaching]):
         filled = cells > 0
         yield replace(truth, y=actual[filled], weights=cells[filled]), answers[filled]
+
+
+def best_threshold(truth: Truth, probabilities: Array, merit: Callable[[Array], Array]) -> float:
+    """The threshold of most `merit`, once that is smoothed: a lone peak is mostly luck."""
+    is_positive = truth.y == truth.positive
+    rarer = min(np.count_nonzero(is_positive), np.count_nonzero(~is_positive))
+    if not rarer:
+        return 0.5
+    chances = np.clip(probabilities[:, truth.positive], _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+    logits = np.log(chances / (1 - chances))
+    # From below every row to above them all, since one answer for all may be the best.
+    grid = np.linspace(logits.min() - 0.01, logits.max() + 0.01, _CANDIDATES)
+    thresholds = 1 / (1 + np.exp(-grid))
+    merits = merit(thresholds)
+    known = np.isfinite(merits)
+    if not known.any():
+        return 0.5
+    bandwidth = 0.7 * min(float(logits.std()), 1.5) * rarer**-0.2 + 1e-9
+    kernel = np.exp(-0.5 * np.square((grid[known, None] - grid[known]) / bandwidth))
+    smooth = (kernel * merits[known]).sum(axis=1) / kernel.sum(axis=1)
+    leading = np.flatnonzero(smooth >= smooth.max() - 1e-9 * abs(smooth.max()))
+    return float(thresholds[known][leading[len(leading) // 2]])

@@ -115,6 +115,9 @@ class Evaluator:
         core = node.layers[-1]
         if isinstance(core, RuleNode) and core.learns_weights:
             wanted.votes.append(self._target(core.trained_aggregator(builder, train)))
+        for layer in node.layers:
+            for name, job in layer.learned_numbers(builder, train).items():
+                wanted.learned.setdefault(name, []).append(self._target(job))
         risky = next((it for it in node.layers if isinstance(it, RejectNode) and it.split), None)
         if risky and isinstance(found := risky.threshold(builder, train), Job):
             wanted.thresholds.append(self._target(found))

@@ -56,6 +56,7 @@ class Outcome:
     out_of_bag: float | None = None  # by the first metric
     curve: Mapping[int, float] = field(default_factory=dict)  # size -> mean of the first metric
     thresholds: ByFold = ()  # set by `reject risk`; None where none passed
+    learned: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # each fold's, by name
     branches: tuple[str, ...] = ()  # a route's conditions, and then "else"
     branch_taken: Array | None = None  # for each row of `Evaluation.tested`
     # Column -> how much worse the first metric is with that column shuffled.

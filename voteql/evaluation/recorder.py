@@ -29,6 +29,7 @@ class Wanted:
     scores: list[Job] = field(default_factory=list)
     votes: list[Job] = field(default_factory=list)
     thresholds: list[Job] = field(default_factory=list)
+    learned: dict[str, list[Job]] = field(default_factory=dict)
     curve: dict[int, list[Job]] = field(default_factory=dict)
     shuffled: dict[str, list[Job]] = field(default_factory=dict)
     out_of_bag: Job | None = None
@@ -63,6 +64,10 @@ class Recorder:
             out_of_bag=self._first_metric([wanted.out_of_bag])[0] if wanted.out_of_bag else None,
             curve=self._curve(wanted),
             thresholds=tuple(each if each <= 1 else None for each in thresholds),
+            learned={
+                name: tuple(done[job].value for job in jobs)
+                for name, jobs in wanted.learned.items()
+            },
             importance={
                 column: tuple(map(self._loss, *map(self._first_metric, (wanted.scores, jobs))))
                 for column, jobs in wanted.shuffled.items()

@@ -43,6 +43,11 @@ class RouteNode(Node):
     def answers_by_one_part(self) -> bool:
         return True
 
+    @property
+    def interval_level(self) -> float | None:
+        levels = {member.interval_level for member in self.members}
+        return levels.pop() if len(levels) == 1 else None
+
     @cached_property
     def columns(self) -> tuple[str, ...]:
         own = (test.column for each in self.conditions for test in each.walk() if test.column)

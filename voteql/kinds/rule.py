@@ -23,7 +23,7 @@ from voteql.kinds.common.aggregator import Aggregator, Reading, as_votes, rule_r
 from voteql.kinds.common.config import Config
 from voteql.kinds.common.fitted import Fitted
 from voteql.kinds.common.node import Node
-from voteql.kinds.common.out_of_fold import member_decision, member_fit, out_of_fold
+from voteql.kinds.common.out_of_fold import cross_fitted, member_decision, member_fit, out_of_fold
 from voteql.kinds.common.pipe import (
     Steps,
     prepare,
@@ -124,10 +124,34 @@ class RuleNode(Node):
 
     def trained_aggregator(self, builder: JobBuilder, train: RowSet) -> Job:
         decisions, rows = out_of_fold(builder, self, self.members, train)
-        gives = tuple(member.gives for member in self.members)
-        arguments = self.training, gives, decisions, transformed(builder, self.steps, train, rows)
+        return self._trained_on(builder, decisions, transformed(builder, self.steps, train, rows))
+
+    def _trained_on(self, builder: JobBuilder, decisions: list[Job], frame: Job) -> Job:
+        arguments = self.training, tuple(member.gives for member in self.members), decisions, frame
         learned = builder.add("lazy", self, _learn, *arguments, stored=True)
         return builder.add("light", self, _with_learned, self.aggregator(builder), learned)
+
+    @property
+    def learns_out_of_fold(self) -> bool:
+        return self.training is not None
+
+    def cross_fit(
+        self, builder: JobBuilder, train: RowSet, split: InnerSplit
+    ) -> tuple[Job, RowSet]:
+        decisions, rows = out_of_fold(builder, self, self.members, train)
+        inputs = rows.remade(transformed(builder, self.steps, train, rows))
+
+        def on(some: RowSet) -> list[Job]:
+            return [
+                builder.add("lazy", None, Decision.take, it, some.positions) for it in decisions
+            ]
+
+        def decide(builder: JobBuilder, learning: RowSet, held: RowSet) -> Job:
+            aggregator = self._trained_on(builder, on(learning), learning.job)
+            return builder.add("lazy", self, Aggregator.decide, aggregator, on(held), held.job)
+
+        decision, answered = cross_fitted(builder, self, split, inputs, decide)
+        return decision, rows.take(answered.positions)
 
     def decision_job(self, builder: JobBuilder, train: RowSet, test: RowSet) -> Job:
         if not self.training:
@@ -175,10 +199,12 @@ def _learn(
     rule, n_classes, y = training.config.definition, len(frame.labels), frame.y
     votes = join_votes(tuple(as_votes(each, training.reads, n_classes) for each in decisions))
     votes = replace(votes, features=frame.X if rule.features else None)
-    truth = Truth(y, frame.weights, n_classes, training.positive, training.costs)
+    truth = Truth(
+        frame.in_own_units(y), frame.weights, n_classes, training.positive, training.costs
+    )
 
     def held_out(metric: str) -> HeldOut:
-        loss = partial(_loss, registry()[metric], truth)
+        loss = partial(_loss, registry()[metric], truth, frame)
         return HeldOut(votes, gives, y, frame.weights, metric, loss, times=frame.times)
 
     stand_in = held_out(training.stand_in) if training.stand_in else None
@@ -194,7 +220,8 @@ def _learn(
     return arrays | {_WEIGHTS: weights / weights.sum()}
 
 
-def _loss(metric: Metric, truth: Truth, outputs: Array) -> float:
+def _loss(metric: Metric, truth: Truth, frame: Frame, outputs: Array) -> float:
+    outputs = frame.in_own_units(outputs)
     return metric.loss(truth, highest(outputs) if metric.reads == "labels" else outputs)
 
 

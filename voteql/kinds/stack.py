@@ -18,7 +18,7 @@ from voteql.engine.rows import InnerSplit, RowSet
 from voteql.kinds.common.config import Config, check_installed, combiner_config
 from voteql.kinds.common.fitted import Answerer, Fitted
 from voteql.kinds.common.node import FitCount, Node
-from voteql.kinds.common.out_of_fold import member_decision, member_fit, out_of_fold
+from voteql.kinds.common.out_of_fold import cross_fitted, member_decision, member_fit, out_of_fold
 from voteql.kinds.common.pipe import (
     Steps,
     prepare,
@@ -70,8 +70,7 @@ class StackNode(Node):
 
     @cached_property
     def fits(self) -> FitCount:
-        members, meta = FitCount.of(self.members, self.split.fits), self.meta.fits
-        return FitCount(members.planned + meta.planned, members.with_members + meta.with_members)
+        return FitCount.of(self.members, self.split.fits).plus(self.meta.fits)
 
     def facts(self) -> list[str]:
         facts = step_facts(self.steps)
@@ -92,6 +91,22 @@ class StackNode(Node):
         steps = None if self.steps is None else prepare(builder, self.steps, train).steps
         arguments = self.config, builder.n_classes, members, meta, steps, self.logits or ()
         return builder.add("light", self, FittedStack.of, *arguments)
+
+    @property
+    def learns_out_of_fold(self) -> bool:
+        return True
+
+    def cross_fit(
+        self, builder: JobBuilder, train: RowSet, split: InnerSplit
+    ) -> tuple[Job, RowSet]:
+        rows = out_of_fold(builder, self, self.members, train)[1]
+        inputs = self._meta_training_rows(builder, train)
+        decision, answered = cross_fitted(builder, self, split, inputs, self.meta.decide)
+        return decision, rows.take(answered.positions)
+
+    @property
+    def interval_level(self) -> float | None:
+        return self.meta.interval_level
 
     def _meta_training_rows(self, builder: JobBuilder, train: RowSet) -> RowSet:
         decisions, rows = out_of_fold(builder, self, self.members, train)

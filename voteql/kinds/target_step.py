@@ -61,6 +61,10 @@ class TargetStepNode(Node):
     def rejects(self) -> bool:
         return self.model.rejects
 
+    @property
+    def interval_level(self) -> float | None:
+        return self.model.interval_level
+
     @cached_property
     def compared_with(self) -> tuple[Node, ...]:
         """Its model's members, each under this step, so that all are scored in the same units."""

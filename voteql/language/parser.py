@@ -14,7 +14,7 @@ from lark.lark import PostLex
 from voteql import limits
 from voteql.errors import Diagnostic, OverLimit, Source, Span, VoteQLError, mistake
 from voteql.language.builder import TreeBuilder, Word
-from voteql.language.statements import CLOSERS, CLOSING, is_setting, split_statements
+from voteql.language.statements import CLOSERS, CLOSING, SOFT_CLAUSES, is_setting, split_statements
 from voteql.language.syntax import Setting, Spec, Statement
 from voteql.language.syntax_errors import ParseFailure, explain
 
@@ -101,6 +101,8 @@ def _parse_statement(words: list[Word]) -> Any:
     at = 0
     try:
         for word in words:
+            if word in SOFT_CLAUSES and word.upper() in parser.choices():  # type: ignore[no-untyped-call]
+                word.type = word.upper()
             parser.feed_token(word)
             if word in CLOSING:
                 unclosed.append(at)

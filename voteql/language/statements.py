@@ -14,7 +14,8 @@ SETTINGS = (
 )
 SOFT_SETTINGS = ("date", "missing", "costs")  # these can also name a model
 OPENING_WORDS = (*SETTINGS, *SOFT_SETTINGS, "let", "ensemble")
-CLAUSES = ("weights", "ties", "reject", "else")
+SOFT_CLAUSES = ("threshold", "interval")  # and so can these
+CLAUSES = ("weights", "ties", *SOFT_CLAUSES, "reject", "else")
 _JOINING = (*CLOSING, ",", "|", "->", "=", "then", "else", "and", "or")
 
 
@@ -38,7 +39,8 @@ def is_setting(words: Sequence[Word]) -> bool:
     first, second, third = [*words[:3], "", ""][:3]
     if first not in SOFT_SETTINGS:
         return first in SETTINGS
-    has_clause = second in CLAUSES and third not in ("", ",", "in")
+    operand = getattr(third, "type", "") in ("NAME", "NUMBER") or third == "reject"
+    has_clause = second in CLAUSES and (operand or (second, third) == ("else", "("))
     return second not in ("", "=", "|", "(", "[", ",", "->", *CLOSERS) and not has_clause
 
 

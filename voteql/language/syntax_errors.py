@@ -43,6 +43,8 @@ _FORMS = {
     "ensemble": "ensemble NAME = MODEL",
     "weights": "weights 2,1,1` or `weights learned",
     "ties": "ties first",
+    "threshold": "threshold 0.2`, `threshold learned` or `threshold costs",
+    "interval": "interval 0.9",
     "reject": "reject below 0.8` or `reject risk 0.05",
 }
 

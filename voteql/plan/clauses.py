@@ -7,19 +7,20 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from voteql.core.votes import Task
-from voteql.errors import mistake
-from voteql.kinds import fallback, reject
+from voteql.errors import Source, mistake
+from voteql.kinds import fallback, interval, reject, threshold
 from voteql.kinds.common.clause import ClauseCall
 from voteql.kinds.common.context import Context
 from voteql.kinds.common.node import Node
 from voteql.language import syntax
+from voteql.language.parser import parse
 from voteql.language.values import Bound
 from voteql.mistakes import Mistakes
 from voteql.plan import ties, weights
 from voteql.plan.preparation import Upstream
 from voteql.plan.scope import Scope, Variant
 from voteql.plan.signature import LEARNING, Signature, check_sweep
-from voteql.plugin.definitions import BOTH_TASKS, CLASSIFICATION
+from voteql.plugin.definitions import BOTH_TASKS, CLASSIFICATION, REGRESSION, Needs
 
 
 class ClauseKind(NamedTuple):
@@ -32,6 +33,8 @@ class ClauseKind(NamedTuple):
 CLAUSES = {
     "weights": ClauseKind(BOTH_TASKS, weights.check_clause, weights.add_clause),
     "ties": ClauseKind(CLASSIFICATION, ties.check_clause, ties.add_clause),
+    "threshold": ClauseKind(CLASSIFICATION, threshold.check_clause, threshold.add_clause),
+    "interval": ClauseKind(REGRESSION, interval.check_clause, interval.add_clause),
     "reject": ClauseKind(CLASSIFICATION, reject.check_clause, reject.add_clause),
 }
 
@@ -52,7 +55,7 @@ def resolve_clauses(scope: Scope, claused: syntax.Claused, upstream: Upstream) -
         models = scope.resolve(model, upstream)
         check_sweep(len(models) * len(bounds), claused.span)
         for (node, picks), bound in itertools.product(models, bounds):
-            calls = [ClauseCall(each, context, upstream.seed, bound) for each in sound.values()]
+            calls = [_call(scope, each, upstream, bound) for each in sound.values()]
             variants.append(Variant(_with_clauses(node, calls), picks + bound.picks))
     with mistakes.noted():
         fallbacks = scope.resolve(claused.fallback, upstream) if claused.fallback else []
@@ -64,6 +67,15 @@ def resolve_clauses(scope: Scope, claused: syntax.Claused, upstream: Upstream) -
         Variant(fallback.add_fallback(node, other), picks + more)
         for (node, picks), (other, more) in itertools.product(variants, fallbacks)
     ]
+
+
+def _call(scope: Scope, clause: syntax.Clause, upstream: Upstream, options: Bound) -> ClauseCall:
+    def model_of(text: str) -> Node:
+        numbers = Upstream(upstream.seed, frozenset({"numbers", "no_gaps"}), frozenset())
+        return scope.expand(parse(Source(clause.keyword, text)), clause.span, numbers)
+
+    steps = upstream.prepared_for(Needs(), scope.context.seed).steps
+    return ClauseCall(clause, scope.context, upstream.seed, options, steps, model_of)
 
 
 def _sound_clauses(

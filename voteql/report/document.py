@@ -55,6 +55,7 @@ def _result(model: ModelFindings, numbers: Numbers) -> dict[str, Any]:
         "learned_weights": outcome.learned_weights or None,
         "out_of_bag": outcome.out_of_bag,
         "thresholds": outcome.thresholds,
+        "learned": dict(outcome.learned),
         "branches": model.branches,
         "curve": [
             {"members": size, "score": outcome.curve[size]} for size in sorted(outcome.curve)

@@ -63,6 +63,8 @@ def _columns(
         confidence = decision.confidence if trained.has_probabilities else None
         columns["confidence"] = unknown if confidence is None else confidence
         columns["rejected"] = decision.rejected
+    if decision.lower is not None and decision.upper is not None:
+        columns |= {"lower": decision.lower, "upper": decision.upper}
     if proba:
         for label, shares in zip(classes, np.asarray(decision.scores).T, strict=True):
             columns[f"p_{label}"] = shares

@@ -125,6 +125,9 @@ def details(model: ModelFindings, numbers: Numbers) -> list[tuple[str, str]]:
         found.append(("Weights chosen", _weights(model)))
     if outcome.thresholds:
         found.append(("Threshold", _thresholds(model)))
+    for name, by_fold in outcome.learned.items():
+        low, high = f"{min(by_fold):.3g}", f"{max(by_fold):.3g}"
+        found.append((f"Learned {name}", low if low == high else f"{low} to {high}, by fold"))
     return found
 
 

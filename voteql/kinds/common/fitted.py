@@ -44,6 +44,10 @@ class Fitted(Stored, ABC):
         members = [part.outline(its) for part, its in zip(self.parts, node.parts, strict=True)]
         return {"name": node.text, "members": members} if members else {"name": node.text}
 
+    def remarks(self, schema: Schema) -> list[str]:
+        """What `fit` should tell of it."""
+        return []
+
     # For the model file
 
     def combiner_names(self) -> tuple[str, ...]:

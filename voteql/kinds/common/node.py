@@ -33,6 +33,9 @@ class FitCount(NamedTuple):
             times * sum(node.fits.with_members for node in nodes),
         )
 
+    def plus(self, other: FitCount) -> FitCount:
+        return FitCount(self.planned + other.planned, self.with_members + other.with_members)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Node(ABC):
@@ -62,6 +65,21 @@ class Node(ABC):
     @abstractmethod
     def fit(self, builder: JobBuilder, train: RowSet) -> Job:
         """The job that gives its `Fitted` model."""
+
+    @property
+    def learns_out_of_fold(self) -> bool:
+        """Whether it learns from its members' out-of-fold answers, and so has `cross_fit`."""
+        return False
+
+    def cross_fit(
+        self, builder: JobBuilder, train: RowSet, split: InnerSplit
+    ) -> tuple[Job, RowSet]:
+        """Its own out-of-fold decision, with no member fitted again; and the rows that it is on."""
+        raise NotImplementedError
+
+    def learned_numbers(self, builder: JobBuilder, train: RowSet) -> dict[str, Job]:
+        """By name, the jobs that give numbers which `run` shows for each fold."""
+        return {}
 
     # Structure
 
@@ -133,6 +151,11 @@ class Node(ABC):
     def answers_by_one_part(self) -> bool:
         """Whether a row's answer may be a single part's, with no vote."""
         return False
+
+    @property
+    def interval_level(self) -> float | None:
+        """The share of rows that its bounds hold, if it has bounds."""
+        return None
 
     @cached_property
     def unweighted_learners(self) -> tuple[Node, ...]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from voteql.data.frame import Frame
 from voteql.digests import salted
 from voteql.engine.job_builder import JobBuilder
 from voteql.engine.jobs import Job
-from voteql.engine.rows import HeldOutRows, RowSet
+from voteql.engine.rows import HeldOutRows, InnerSplit, RowSet
 from voteql.errors import counted, mistake
 from voteql.kinds.common.fitted import Fitted
 from voteql.kinds.common.node import Node
@@ -20,8 +20,11 @@ from voteql.plugin.formats import Format
 from voteql.stored import require
 
 
-def inner_folds(builder: JobBuilder, node: Node, train: RowSet) -> HeldOutRows:
-    split = node.inner_split
+def inner_folds(
+    builder: JobBuilder, node: Node, train: RowSet, split: InnerSplit | None = None
+) -> HeldOutRows:
+    """By `split`, or else by the node's own."""
+    split = split or node.inner_split
     assert split is not None
     if held := train.held_out(replace(split, seed=salted(split.seed, builder.salt))):
         return held
@@ -45,6 +48,19 @@ def out_of_fold(
         parts = [member.decide(builder, *fold) for fold in held.folds]
         decisions.append(builder.add("lazy", member, _in_row_order, parts, held.order))
     return decisions, held.rows
+
+
+def cross_fitted(
+    builder: JobBuilder,
+    node: Node,
+    split: InnerSplit,
+    rows: RowSet,
+    decide: Callable[[JobBuilder, RowSet, RowSet], Job],
+) -> tuple[Job, RowSet]:
+    """Each fold of `rows`, answered after learning from the others; and the rows so answered."""
+    held = inner_folds(builder, node, rows, split)
+    parts = [decide(builder, *fold) for fold in held.folds]
+    return builder.add("lazy", node, _in_row_order, parts, held.order), held.rows
 
 
 def _in_row_order(parts: Sequence[Decision], order: Array) -> Decision:
