@@ -19,6 +19,7 @@ from voteql.errors import listing, mistake
 from voteql.plugin import hooks
 from voteql.plugin.definitions import Definition
 from voteql.plugin.formats import Format
+from voteql.plugin.metric import Metric
 
 if TYPE_CHECKING:
     import click
@@ -143,6 +144,11 @@ class Registry:
             for entry in claims
             if name == entry.definition.name
         ]
+
+    @property
+    def metrics(self) -> dict[str, Metric]:
+        found = (entry.definition for entry in self.entries)
+        return {each.name: each for each in found if isinstance(each, Metric)}
 
     @property
     def clashes(self) -> list[str]:

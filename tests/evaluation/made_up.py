@@ -9,13 +9,11 @@ from voteql.data.columns.number import NumberColumn
 from voteql.data.dataset import Dataset
 from voteql.data.schema import Schema
 from voteql.evaluation.record import Evaluation, Fold, Outcome
-from voteql.plugin import Metric
 from voteql.registry import registry
 
 
 def known_metrics():
-    found = (entry.definition for entry in registry().entries)
-    return {each.name: each for each in found if isinstance(each, Metric)}
+    return registry().metrics
 
 
 def measure(name, truth, decision, gives):

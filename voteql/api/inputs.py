@@ -46,6 +46,7 @@ def read_problem(
     data: Any,
     target: str | None = None,
     options: FileOptions = DEFAULT_OPTIONS,
+    by: str | None = None,
 ) -> Problem:
     """The spec's mistakes and any missing columns are reported together."""
     drafted = draft(parsed(spec))
@@ -68,8 +69,10 @@ def read_problem(
     mistakes.raise_any()
 
     from voteql.data.encoding import encode
+    from voteql.data.segments import segmented
 
-    return problem_of(drafted, schema, encode(table, schema, "train"), table.source)
+    encoded = segmented(encode(table, schema, "train"), table, schema, by)
+    return problem_of(drafted, schema, encoded, table.source)
 
 
 def problem_of(drafted: Draft, schema: Schema, table: Dataset, source: str) -> Problem:

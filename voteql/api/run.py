@@ -33,6 +33,8 @@ def run(
     cache: bool | str | os.PathLike[str] = False,
     client: Any = None,
     importance: bool = False,
+    by: str | None = None,
+    proba: bool = False,
     sheet: str | None = None,
     test_sheet: str | None = None,
     encoding: str | None = None,
@@ -42,20 +44,22 @@ def run(
 
     `test` is a table to score on, in place of cross-validation. `cache` is True for the command
     line's cache, or a folder. `client` is a `dask.distributed.Client`. `header=False` reads a
-    file whose first row is data.
+    file whose first row is data. `by` names a column whose segments are scored. `proba` keeps
+    the members' probabilities even in a run so large that it would drop them.
     """
     options = FileOptions(sheet, encoding, header)
-    problem = announced(read_problem(spec, data, target, options))
-    tested = read_test(problem, test, options, test_sheet)
-    return evaluate(problem, engine_for(jobs, cache, client), tested, importance)
+    problem = announced(read_problem(spec, data, target, options, by if test is None else None))
+    tested = read_test(problem, test, options, test_sheet, by)
+    return evaluate(problem, engine_for(jobs, cache, client), tested, importance, proba)
 
 
 def read_test(
-    problem: Problem, test: Any, options: FileOptions, test_sheet: str | int | None
+    problem: Problem, test: Any, options: FileOptions, test_sheet: str | int | None, by: str | None
 ) -> Dataset | None:
     from voteql.data.encoding import encode
     from voteql.data.leaks import check_apart
     from voteql.data.reading import read_table
+    from voteql.data.segments import segmented
 
     if test is None:
         if test_sheet is not None:
@@ -65,19 +69,21 @@ def read_test(
     if isinstance(test, str | os.PathLike) and Path(test).suffix.lower().startswith(_WORKBOOKS):
         test_sheet = test_sheet or options.sheet
     table = read_table(test, replace(options, sheet=test_sheet), problem.schema)
-    tested = encode(table, problem.schema, "test")
+    tested = segmented(encode(table, problem.schema, "test"), table, problem.schema, by)
     check_apart(problem.table, tested, problem.schema)
     if tested.y is not None:
         check_target(problem.plan.metric_spans, tested.y)
     return tested
 
 
-def evaluate(problem: Problem, engine: Engine, test: Dataset | None, importance: bool) -> Results:
+def evaluate(
+    problem: Problem, engine: Engine, test: Dataset | None, importance: bool, proba: bool = False
+) -> Results:
     from voteql.data.leaks import leak_notes
     from voteql.evaluation.evaluator import Evaluator
     from voteql.report.results import Results
 
-    evaluation = Evaluator(problem, engine, test, importance).evaluate()
+    evaluation = Evaluator(problem, engine, test, importance, proba).evaluate()
     leaks = texts(leak_notes(problem.table, problem.schema))
     return Results(replace(evaluation, notes=(*leaks, *evaluation.notes)))
 

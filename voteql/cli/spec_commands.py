@@ -19,6 +19,7 @@ from voteql.cli.arguments import (
 )
 from voteql.cli.console import echo, print_notes, progress_bar
 from voteql.data.file_options import FileOptions
+from voteql.errors import mistake
 
 
 @click.command()
@@ -27,6 +28,8 @@ from voteql.data.file_options import FileOptions
 @click.option("--test-sheet", metavar="NAME", help="Its sheet, if not that of --sheet.")
 @click.option("--json", "as_json", is_flag=True, help="Print the results as one JSON object.")
 @click.option("--predictions", type=PATH, metavar="OUT.csv", help="Write held-out predictions.")
+@click.option("--proba", is_flag=True, help="Add probabilities to the predictions.")
+@click.option("--by", metavar="COL", help="Also score each segment of this column.")
 @click.option("--report", type=PATH, metavar="OUT.html", help="Write a self-contained report.")
 @click.option("--plot", type=PATH, metavar="OUT.png", help="Draw the fold scores (PNG or SVG).")
 @click.option("--importance", is_flag=True, help="Add each column's permutation importance.")
@@ -42,6 +45,8 @@ def run(
     test_sheet: str | None,
     as_json: bool,
     predictions: str | None,
+    proba: bool,
+    by: str | None,
     report: str | None,
     plot: str | None,
     importance: bool,
@@ -62,13 +67,14 @@ def run(
     check_outputs([predictions, report, plot], [*paths, test])
     if plot:
         plot_format(plot)
-    problem = read_problem(inputs.spec, inputs.data, target, options)
-    tested = read_test(problem, test, options, test_sheet)
+    if proba and not predictions:
+        raise mistake("`--proba` adds columns to the predictions", "add `--predictions OUT.csv`")
+    problem = read_problem(inputs.spec, inputs.data, target, options, None if test else by)
+    tested = read_test(problem, test, options, test_sheet, by)
     echo(heading(problem.schema, problem.source, len(problem.table), problem.guessed), err=as_json)
     with connected(dask) if dask else nullcontext() as client, progress_bar() as progress:
-        results = evaluate(
-            problem, engine_for(jobs, not no_cache, client, progress), tested, importance
-        )
+        engine = engine_for(jobs, not no_cache, client, progress)
+        results = evaluate(problem, engine, tested, importance, proba)
     try:
         print_notes(results.evaluation.notes)
         if as_json:
@@ -77,7 +83,7 @@ def run(
             echo(results_text(results.findings))
     finally:  # the files are still wanted after `| head` has closed the pipe
         if predictions:
-            results.save_predictions(predictions)
+            results.save_predictions(predictions, proba)
         if plot:
             results.save_plot(plot)
         if report:

@@ -14,6 +14,15 @@ UNANSWERED = "unanswered"  # the topic of the notes that name the unreadable row
 
 
 @dataclass(frozen=True)
+class Segments:
+    """The rows, parted by the values of one column so that each part can be scored."""
+
+    column: str
+    names: tuple[str, ...]
+    codes: NDArray[Any]  # for each row, an index into `names`
+
+
+@dataclass(frozen=True)
 class Dataset:
     """One entry per kept row in every array.
 
@@ -42,6 +51,7 @@ class Dataset:
     unreadable: NDArray[Any] | None = None
     # For each target step that `y` has been through: (values, table, rows) in the units before it.
     target_steps: tuple[Callable[..., NDArray[Any]], ...] = ()
+    segments: Segments | None = None  # under `--by`
     notes: tuple[Note, ...] = ()
 
     def __len__(self) -> int:

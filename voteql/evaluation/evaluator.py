@@ -18,7 +18,7 @@ from voteql.engine.scheduler import Engine
 from voteql.evaluation.dominance import dominant_class, metric_for_rare_classes
 from voteql.evaluation.folds import Folds
 from voteql.evaluation.importance import shuffled
-from voteql.evaluation.record import COMMON_METRICS, Evaluation, Fold
+from voteql.evaluation.record import Evaluation, Fold
 from voteql.evaluation.recorder import Recorder, Wanted
 from voteql.evaluation.roster import Listing, notes_on, roster
 from voteql.kinds.common.node import Node
@@ -50,8 +50,14 @@ def _score(
 
 class Evaluator:
     def __init__(
-        self, problem: Problem, engine: Engine, test: Dataset | None, importance: bool = False
+        self,
+        problem: Problem,
+        engine: Engine,
+        test: Dataset | None,
+        importance: bool = False,
+        proba: bool = False,
     ) -> None:
+        """`proba` keeps every member's class scores, whatever memory that takes."""
         self.problem, self.engine = problem, engine
         self.graph = problem.graph(engine)
         self.builder = JobBuilder(self.graph, len(problem.schema.classes))
@@ -64,7 +70,7 @@ class Evaluator:
         self.metrics = self._choose_metrics() if labelled else ()
         members = sum(listing.role == "member" for listing in self.listings)
         cells = sum(len(test) for _, test in self.folds.pairs) * len(problem.schema.classes)
-        self._keeps_scores = members <= _FEW_MEMBERS or members * cells <= _KEPT_CELLS
+        self._keeps_scores = proba or members <= _FEW_MEMBERS or members * cells <= _KEPT_CELLS
         self._draws_curves = labelled and cells <= _CURVE_CELLS
         self.targets: list[Job] = []
         self._wanted = {listing: Wanted() for listing in self.listings}
@@ -168,9 +174,7 @@ class Evaluator:
             repeats=folds.repeats,
             folds=tuple(Fold(test.in_table, len(train)) for train, test in folds.pairs),
             metrics=self.metrics,
-            definitions={
-                name: registry()[name] for name in (*self.metrics, *COMMON_METRICS.values())
-            },
+            definitions=registry().metrics,
             outcomes=tuple(map(recorder.outcome, self.listings)),
             seed=problem.plan.settings.seed,
             fits_run=ran,

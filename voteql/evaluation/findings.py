@@ -5,12 +5,14 @@ from __future__ import annotations
 from functools import cached_property
 
 from voteql.evaluation import members, profiles, verdicts
+from voteql.evaluation.choice import Choice, choose
 from voteql.evaluation.comparison import Comparer, Gain
 from voteql.evaluation.copies import NearCopies, near_copies
 from voteql.evaluation.diversity import Ambiguity, Diversity, ambiguity, diversity
 from voteql.evaluation.evidence import Evidence
 from voteql.evaluation.leaderboard import Standing, Summary, leaderboard, summarise
 from voteql.evaluation.record import Evaluation, Outcome
+from voteql.evaluation.segment_scores import SegmentScores, segment_scores
 
 
 class Findings:
@@ -49,6 +51,13 @@ class Findings:
         if self.baseline is None or self.baseline.result == "perhaps":
             return None
         return self.baseline.result == "beaten"
+
+    @cached_property
+    def choice(self) -> Choice | None:
+        """Nothing is worth shipping that cannot be told from the dummy."""
+        if not self.evidence.held_out or self.beats_baseline is False:
+            return None
+        return choose(self.comparer, self.leaderboard)
 
 
 class ModelFindings:
@@ -102,6 +111,15 @@ class ModelFindings:
     @cached_property
     def branches(self) -> list[profiles.BranchScores]:
         return profiles.branches(self.evidence, self.outcome)
+
+    @cached_property
+    def segments(self) -> list[SegmentScores]:
+        evidence, run = self.evidence, self.evidence.evaluation
+        if run.tested.segments is None or self.outcome.role != "ensemble":
+            return []
+        answers = evidence.truth, evidence.decision(self.outcome), self.outcome.gives
+        metrics = [evidence.metrics[name] for name in run.metrics]
+        return segment_scores(run.tested, evidence.rows, *answers, metrics)
 
     @cached_property
     def importance(self) -> dict[str, Summary]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from voteql.core.decision import Decision
 from voteql.core.truth import Truth
 from voteql.core.votes import Array
+from voteql.evaluation.curves import ClassCurves, ThresholdCurve, class_curves, threshold_curve
 from voteql.evaluation.evidence import Evidence
 from voteql.evaluation.record import Outcome
 
@@ -55,6 +56,8 @@ class Profile:
     calibration: Calibration | None = None
     error_coverage: ErrorCoverage | None = None
     predicted_actual: Scatter | None = None
+    class_curves: Sequence[ClassCurves] = ()
+    threshold_curve: ThresholdCurve | None = None
 
 
 @dataclass(frozen=True)
@@ -77,13 +80,18 @@ def profile(evidence: Evidence, outcome: Outcome) -> Profile:
     if whole.scores is None or not len(answered):
         return Profile(confusion)
     truth, decision = evidence.truth.take(answered), whole.take(answered)
-    confidence = whole.scores[answered].max(axis=1)
+    scores = whole.scores[answered]
+    confidence = scores.max(axis=1)
     return Profile(
         confusion,
         _calibration(evidence, truth, decision, confidence)
         if outcome.gives == "probabilities"
         else None,
         _error_coverage(truth, decision, confidence, len(evidence.rows)),
+        class_curves=class_curves(evidence, truth, scores),
+        threshold_curve=None
+        if outcome.gives == "margins"
+        else threshold_curve(evidence, truth, scores),
     )
 
 

@@ -17,9 +17,6 @@ Role = Literal["ensemble", "member", "baseline"]
 SchemeKind = Literal["kfold", "holdout", "given", "time", "test"]
 ByFold = tuple[float | None, ...]
 
-# Any model gives these on any rows, so they serve where the spec's own metrics cannot.
-COMMON_METRICS = {"classification": "accuracy", "regression": "rmse"}
-
 
 @dataclass(frozen=True)
 class Fold:
@@ -47,6 +44,7 @@ class Outcome:
     decisions: tuple[Decision, ...]
     metrics: Mapping[str, ByFold]  # over the answered rows
     fit_seconds: float  # of all the work it needs, shared or cached work included
+    fits: int = 0  # how many fits that work is
     members: tuple[str, ...] = ()  # the names of other outcomes
     member_weights: tuple[float, ...] = ()  # one for each member, if fixed or learned; sum to 1
     learned_weights: bool = False  # then they are means over the folds
@@ -77,7 +75,7 @@ class Evaluation:
     repeats: int  # the folds of one repeat are adjacent
     folds: tuple[Fold, ...]
     metrics: tuple[str, ...]  # the first one ranks
-    definitions: Mapping[str, Metric]  # of those, and of `COMMON_METRICS`
+    definitions: Mapping[str, Metric]  # of every metric that was installed
     outcomes: tuple[Outcome, ...]  # ensembles in the spec's order, members, the baseline
     seed: int
     fits_run: int

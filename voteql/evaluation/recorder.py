@@ -60,6 +60,7 @@ class Recorder:
             decisions=decisions,
             metrics=dict(zip(self.metrics, zip(*figures, strict=True), strict=True)),
             fit_seconds=sum(seconds.values()),
+            fits=len(seconds),
             members=tuple(self._listing_of[member.key].name for member in node.compared_with),
             out_of_bag=self._first_metric([wanted.out_of_bag])[0] if wanted.out_of_bag else None,
             curve=self._curve(wanted),

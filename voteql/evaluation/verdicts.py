@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from voteql.evaluation.comparison import Comparer, Gain, Method
-from voteql.evaluation.record import COMMON_METRICS, Outcome
+from voteql.evaluation.record import Outcome
 from voteql.plugin.metric import Metric
 
 _TAIL = 0.025  # on each side of a 95% interval
@@ -17,6 +17,8 @@ _LUCKY_LEAD = 0.035  # that any model beats the dummy; under 5%, as t is only ne
 # together, and its score varies about twice as much as the corrected t-test allows for.
 _ON_NOISE = 2
 _FEW_FOLDS = 10
+# Any model gives these on any rows, so they serve where the spec's own metrics cannot.
+_COMMON_METRICS = {"classification": "accuracy", "regression": "rmse"}
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,25 @@ def judge(comparer: Comparer, ensemble: Outcome) -> Verdict | None:
     metric, gains = _first_gains(comparer, ensemble, members)
     if not gains:
         return None
-    if _answer_by_tilt(comparer, [ensemble, *members]):
-        gains = [replace(gain, error=gain.error.times(_ON_NOISE)) for gain in gains]
+    gains = _allowing_for_tilt(comparer, gains, [ensemble, *members])
     return _verdict(comparer.metrics[metric], gains, members)
+
+
+def compare_each(
+    comparer: Comparer, model: Outcome, rivals: Sequence[Outcome]
+) -> dict[str, Verdict]:
+    """The verdict against each rival alone, by its name, where they can be compared."""
+    metric, gains = _first_gains(comparer, model, rivals)
+    gains = _allowing_for_tilt(comparer, gains, [model, *rivals])
+    return {gain.rival: _verdict(comparer.metrics[metric], [gain], ()) for gain in gains}
+
+
+def _allowing_for_tilt(
+    comparer: Comparer, gains: list[Gain], models: Sequence[Outcome]
+) -> list[Gain]:
+    if not _answer_by_tilt(comparer, models):
+        return gains
+    return [replace(gain, error=gain.error.times(_ON_NOISE)) for gain in gains]
 
 
 def _answer_by_tilt(comparer: Comparer, models: Sequence[Outcome]) -> bool:
@@ -110,7 +128,7 @@ def _first_gains(
 ) -> tuple[str, list[Gain]]:
     """By the first metric on which the model and some rival can be compared."""
     evaluation = comparer.evaluation
-    for metric in dict.fromkeys((*evaluation.metrics, COMMON_METRICS[evaluation.schema.task])):
+    for metric in dict.fromkeys((*evaluation.metrics, _COMMON_METRICS[evaluation.schema.task])):
         if gains := [gain for rival in rivals if (gain := comparer.gain(metric, model, rival))]:
             break
     return metric, gains

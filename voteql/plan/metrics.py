@@ -24,7 +24,7 @@ def default_metrics(task: Task, has_costs: bool) -> tuple[Metric, ...]:
 
 
 def find_metric(written: Value) -> Metric:
-    known = [each.definition for each in registry().entries if isinstance(each.definition, Metric)]
+    known = registry().metrics.values()
     names = [name for each in known for name in (each.name, *each.aliases)]
     metric: Metric = registry()[check_word(written, "metric", names)]
     return metric

@@ -53,7 +53,7 @@ class Problem:
         """All the rows of the training table, or of another that has its schema."""
         key = "table" if table is None else "other table"
         table = self.table if table is None else table
-        table = replace(table, ids=None, group_names=(), notes=())
+        table = replace(table, ids=None, group_names=(), segments=None, notes=())
         if engine.cache:
             # These key only the models that read them, so a new route or voter spoils no entry.
             for name, cells in (*table.conditions.items(), *table.voters.items()):

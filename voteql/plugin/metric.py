@@ -26,6 +26,7 @@ class Metric(Definition):
     compute: Callable[[Truth, Array], float]
     reads: Literal["labels", "scores", "probabilities", "values"]
     higher_is_better: bool
+    bounds: tuple[float, float] = (-math.inf, math.inf)  # no interval goes beyond them
     takes_weights: bool = False  # a weight of 2 counts as two rows
     uses_positive: bool = False  # so the heading names that class
     uses_costs: bool = False  # so a spec without `costs` is refused

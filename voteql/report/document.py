@@ -14,7 +14,12 @@ from voteql.report.numbers import Numbers
 
 
 def document(findings: Findings) -> dict[str, Any]:
-    evaluation, schema, numbers = findings.evaluation, findings.evaluation.schema, Numbers(findings)
+    evaluation, schema, numbers = (
+        findings.evaluation,
+        findings.evaluation.schema,
+        Numbers.of(findings),
+    )
+    choice = findings.choice
     whole = {
         "task": schema.task,
         "target": schema.target,
@@ -37,6 +42,9 @@ def document(findings: Findings) -> dict[str, Any]:
         "results": [_result(model, numbers) for model in findings.models],
         "fit_seconds": {each.name: each.fit_seconds for each in evaluation.outcomes},
         "beats_baseline": findings.beats_baseline,
+        "choice": choice
+        and {**vars(choice), "text": " ".join(sentences.choice(findings, numbers))},
+        **_segments(findings),
         "advice": advice(findings, numbers),
         "notes": evaluation.notes,
         "spec": evaluation.spec,
@@ -45,6 +53,14 @@ def document(findings: Findings) -> dict[str, Any]:
         "versions": evaluation.versions,
     }
     return {key: _plain(value) for key, value in whole.items()}
+
+
+def _segments(findings: Findings) -> dict[str, Any]:
+    by = findings.evaluation.tested.segments
+    if by is None:
+        return {}
+    scores = [{"model": it.name, **vars(each)} for it in findings.ensembles for each in it.segments]
+    return {"by": by.column, "segments": scores}
 
 
 def _result(model: ModelFindings, numbers: Numbers) -> dict[str, Any]:

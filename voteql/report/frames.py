@@ -1,11 +1,16 @@
 """The leaderboard and the held-out predictions as data frames."""
 
+import warnings
+
 import numpy as np
 import polars as pl
 
+from voteql.core.decision import Decision
+from voteql.core.votes import Array
 from voteql.evaluation.evidence import Evidence
 from voteql.evaluation.findings import Findings
 from voteql.report.table_files import distinct_name, spelt
+from voteql.trained import PROPORTIONS
 
 
 def leaderboard_frame(findings: Findings) -> pl.DataFrame:
@@ -29,7 +34,7 @@ def leaderboard_frame(findings: Findings) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def predictions_frame(evidence: Evidence) -> pl.DataFrame:
+def predictions_frame(evidence: Evidence, proba: bool) -> pl.DataFrame:
     """The tested rows in the file's order, once for each repeat."""
     evaluation, tested = evidence.evaluation, evidence.evaluation.tested
     sizes = [len(fold.rows) for fold in evaluation.folds]
@@ -47,8 +52,21 @@ def predictions_frame(evidence: Evidence) -> pl.DataFrame:
         columns = {"row": columns["row"], distinct_name(id_column, columns): ids, **columns}
     names = {outcome.name for outcome in evaluation.outcomes}
     for outcome in evaluation.outcomes:
-        answers = np.concatenate([each.prediction for each in outcome.decisions])[order]
-        rejected = np.concatenate([each.rejected for each in outcome.decisions])[order]
+        decision = Decision.join(outcome.decisions)
         name = distinct_name(outcome.name, {*columns, *(names - {outcome.name})})
-        columns[name] = spelt(answers, rejected, evidence.labels)
+        columns[name] = spelt(decision.prediction[order], decision.rejected[order], evidence.labels)
+        if proba and outcome.gives in PROPORTIONS:
+            for suffix, values in _probabilities(evidence, decision).items():
+                free = distinct_name(f"{name}.{suffix}", {*columns, *names})
+                columns[free] = pl.Series(values[order], dtype=pl.Float64)
     return pl.DataFrame(columns)
+
+
+def _probabilities(evidence: Evidence, decision: Decision) -> dict[str, Array]:
+    if decision.scores is None or decision.confidence is None:
+        cure = "pass `proba=True` to `voteql.run` as well"
+        text = f"to save memory, so large a run kept no probabilities of its members; {cure}"
+        warnings.warn(text, UserWarning, stacklevel=4)
+        return {}
+    labels = (f"p_{label}" for label in evidence.evaluation.schema.classes)
+    return {"confidence": decision.confidence, **dict(zip(labels, decision.scores.T, strict=True))}

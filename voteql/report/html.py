@@ -42,7 +42,7 @@ def _render(template: str, findings: Findings, **more: Any) -> str:
         "commas": "{:,}".format,
     }
     environment.tests["finite"] = math.isfinite
-    numbers = Numbers(findings)
+    numbers = Numbers.of(findings)
     environment.globals |= {
         "findings": findings,
         "run": findings.evaluation,

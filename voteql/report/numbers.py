@@ -1,5 +1,7 @@
 """Figures as text, with as many digits as mean something."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
 
@@ -10,14 +12,20 @@ from voteql.plugin.metric import Metric
 class Numbers:
     """Writes all the values of one metric with the same number of decimals."""
 
-    def __init__(self, findings: Findings) -> None:
-        self._decimals = {
-            metric: _decimals(
-                summary.mean for each in findings.leaderboard if (summary := each.metrics[metric])
-            )
-            for metric in findings.evaluation.metrics
-            if _of_any_size(findings.evidence.metrics[metric])
-        }
+    def __init__(self, scores: Iterable[tuple[Metric, Iterable[float]]]) -> None:
+        """Each metric comes with some of its values, to show their size."""
+        self._decimals = {it.name: _decimals(values) for it, values in scores if _of_any_size(it)}
+
+    @staticmethod
+    def of(findings: Findings) -> Numbers:
+        def means(name: str) -> list[float]:
+            return [summary.mean for it in findings.leaderboard if (summary := it.metrics[name])]
+
+        metrics = findings.evidence.metrics
+        return Numbers((metrics[name], means(name)) for name in findings.evaluation.metrics)
+
+    def span(self, metric: str, ends: tuple[float, float] | None) -> str:
+        return "-" if ends is None else " to ".join(self.score(metric, end) for end in ends)
 
     def score(self, metric: str, value: float | None) -> str:
         return "-" if value is None else _fixed(value, self._decimals.get(metric, 3), "")

@@ -1,7 +1,7 @@
 """The pictures, as the bytes of a PNG or SVG file."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 
@@ -11,6 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from voteql.core.votes import Array
+from voteql.evaluation.curves import ClassCurves, ThresholdCurve
 from voteql.evaluation.findings import Findings
 from voteql.evaluation.leaderboard import Standing, Summary
 from voteql.evaluation.profiles import Calibration, ErrorCoverage, Scatter
@@ -111,6 +113,42 @@ def error_coverage_plot(found: ErrorCoverage) -> bytes:
         axes.set(xlim=(0, 1.02), ylim=(0, max(0.01, found.error.max() * 1.1)))
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_formatter(PercentFormatter(1))
+        return _saved(figure)
+
+
+def roc_plot(curves: Sequence[ClassCurves]) -> bytes:
+    with _styled():
+        figure, axes = _small("false positive rate", "recall")
+        axes.plot([0, 1], [0, 1], "--", color=_GREY)
+        points = [(np.append(0, it.false_positive_rate), np.append(0, it.recall)) for it in curves]
+        _by_class(axes, curves, points)
+        return _saved(figure)
+
+
+def precision_recall_plot(curves: Sequence[ClassCurves]) -> bytes:
+    with _styled():
+        figure, axes = _small("recall", "precision")
+        if len(curves) == 1:
+            axes.axhline(curves[0].share, linestyle="--", color=_GREY)
+        _by_class(axes, curves, [(it.recall, it.precision) for it in curves])
+        return _saved(figure)
+
+
+def _by_class(
+    axes: Axes, curves: Sequence[ClassCurves], points: Sequence[tuple[Array, Array]]
+) -> None:
+    colour = _BLUE if len(curves) == 1 else None
+    lines = [axes.plot(*each, color=colour)[0] for each in points]
+    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    if len(curves) > 1:
+        axes.legend(lines, [wrap(it.label, 16)[0] for it in curves], fontsize=7, frameon=False)
+
+
+def threshold_plot(found: ThresholdCurve) -> bytes:
+    with _styled():
+        figure, axes = _small("threshold", found.metric)
+        axes.plot(found.thresholds, found.scores, color=_BLUE)
+        axes.axvline(found.best, linestyle="--", color=_GREY)
         return _saved(figure)
 
 

@@ -51,18 +51,21 @@ class Results:
         # Polars' own conversion would need PyArrow as well.
         return pandas.DataFrame({each.name: each.to_numpy() for each in self.to_polars()})
 
-    def predictions(self) -> polars.DataFrame:
-        """Every model's held-out answers, with null for a rejected row."""
+    def predictions(self, proba: bool = False) -> polars.DataFrame:
+        """Every model's held-out answers, with null for a rejected row.
+
+        `proba` adds `NAME.confidence` and `NAME.p_<class>` for each model that has them.
+        """
         from voteql.report.frames import predictions_frame
 
-        return predictions_frame(self.findings.evidence)
+        return predictions_frame(self.findings.evidence, proba)
 
-    def save_predictions(self, path: StrPath) -> None:
+    def save_predictions(self, path: StrPath, proba: bool = False) -> None:
         """Write `predictions()` as CSV, or as Parquet or a workbook if `path` ends that way."""
         from voteql.report.table_files import write_table
 
         with replacing(path) as file:
-            write_table([self.predictions().to_dict()], file, path)
+            write_table([self.predictions(proba).to_dict()], file, path)
 
     def save_plot(self, path: StrPath) -> None:
         """Draw the box plot of fold scores, as PNG or SVG."""

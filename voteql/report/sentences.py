@@ -86,18 +86,40 @@ def verdict(model: ModelFindings, numbers: Numbers) -> str | None:
         where = f", on the {percent(found.coverage)} of rows that {who} answered"
     if model.evidence.trained_on.any():
         where += ", leaving out the training rows"
-    interval = "too few rows for an interval"
-    if found.interval:
-        ends = (numbers.change(found.metric, end) for end in found.interval)
-        interval = f"95% interval {' to '.join(ends)}"
-    figures = f"{found.metric} {numbers.change(found.metric, found.difference)} ({interval})"
-    if found.interval == (0, 0):
-        figures = f"they have the same {found.metric}"
+    figures = _figures(found.metric, found.difference, found.interval, numbers)
     result = _RESULTS[found.result]
     text = f"`{model.name}` is {result} {rival}, `{found.best_member}`{where}: {figures}."
     if found.not_compared:
         text += f" Could not compare {listing(found.not_compared, 3)} by {found.metric}."
     return text
+
+
+def choice(findings: Findings, numbers: Numbers) -> list[str]:
+    """Whether the first model is clearly ahead, and which is cheapest of its equals."""
+    found = findings.choice
+    if found is None:
+        return []
+    first, by_name = f"`{found.first}`", findings.evidence.by_name
+    other = "other " if by_name[found.first].role == "ensemble" else ""
+    text = f"{first} is first, and clearly ahead of every {other}ensemble."
+    if not found.clearly_ahead:
+        close = [name for name in found.too_close if by_name[name].role == "ensemble"]
+        text = f"{first} is first, but not clearly ahead of {listing(close, 3)}."
+    if found.cheapest == found.first:
+        return [text, "Ship it, as no cheaper model comes close."]
+    figures = _figures(found.metric, found.difference, found.interval, numbers)
+    return [text, f"The cheapest model too close to tell from it is `{found.cheapest}`: {figures}."]
+
+
+def _figures(
+    metric: str, difference: float, interval: tuple[float, float] | None, numbers: Numbers
+) -> str:
+    if interval == (0, 0):
+        return f"they have the same {metric}"
+    doubt = "too few rows for an interval"
+    if interval:
+        doubt = f"95% interval {' to '.join(numbers.change(metric, end) for end in interval)}"
+    return f"{metric} {numbers.change(metric, difference)} ({doubt})"
 
 
 def caution(findings: Findings) -> str | None:

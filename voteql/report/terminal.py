@@ -7,6 +7,7 @@ from voteql.data.schema import Schema
 from voteql.errors import counted
 from voteql.evaluation.findings import Findings, ModelFindings
 from voteql.evaluation.leaderboard import Standing
+from voteql.evaluation.segment_scores import SegmentScores
 from voteql.report import sentences
 from voteql.report.advice import advice
 from voteql.report.layout import TableRow, fits, paragraph, table, wrap
@@ -38,7 +39,7 @@ def heading(schema: Schema, source: str, rows: int, guessed: Sequence[str] = ())
 
 
 def results_text(findings: Findings) -> str:
-    evaluation, numbers, width = findings.evaluation, Numbers(findings), _width()
+    evaluation, numbers, width = findings.evaluation, Numbers.of(findings), _width()
     facts = [
         *_fact("Evaluation", sentences.scheme(findings)),
         *_fact("Overlap", sentences.overlap(evaluation)),
@@ -51,7 +52,9 @@ def results_text(findings: Findings) -> str:
         _leaderboard(findings, numbers, width),
         *(list(_details(model, numbers, width)) for model in findings.models),
         _listed("Verdict", [*verdicts, sentences.caution(findings)], width),
-        _listed("Advice", [*advice(findings, numbers)], width),
+        _listed("To ship", sentences.choice(findings, numbers), width),
+        _listed("Advice", advice(findings, numbers), width),
+        *(_segments(model, numbers, width) for model in findings.ensembles),
         *(_importance(model, numbers, width) for model in findings.models),
         [f"Fits: {evaluation.fits_run:,} run, {evaluation.fits_cached:,} cached"],
     ]
@@ -68,7 +71,7 @@ def _fact(topic: str, text: str | None) -> list[str]:
     return paragraph(f"{topic}:".ljust(12) if topic else " " * 12, text, _width())
 
 
-def _listed(title: str, texts: list[str | None], width: int) -> list[str]:
+def _listed(title: str, texts: Sequence[str | None], width: int) -> list[str]:
     lines = []
     for text in filter(None, texts):
         whole = paragraph("  ", text, width, indent=4)
@@ -150,6 +153,31 @@ def _details(model: ModelFindings, numbers: Numbers, width: int) -> Iterator[str
             for branch in model.branches
         ]
         yield from table(TableRow("", "branch", ["rows", *metrics]), rows, width)
+
+
+def _segments(model: ModelFindings, numbers: Numbers, width: int) -> list[str]:
+    by = model.evidence.evaluation.tested.segments
+    if by is None or not model.segments:
+        return []
+    title = wrap(f"{model.name} by {by.column}", width)
+    return title + segment_table(by.column, model.segments, numbers, width)
+
+
+def segment_table(
+    column: str, segments: Sequence[SegmentScores], numbers: Numbers, width: int
+) -> list[str]:
+    first, *others = segments[0].metrics
+    columns = {
+        "rows": [f"{it.rows:,}" for it in segments],
+        first: [numbers.score(first, it.metrics[first]) for it in segments],
+        "95% interval": [numbers.span(first, it.interval) for it in segments],
+        **{name: [numbers.score(name, it.metrics[name]) for it in segments] for name in others},
+    }
+    if any(it.coverage < 1 for it in segments):
+        columns["coverage"] = [percent(it.coverage) for it in segments]
+    cells = zip(*columns.values(), strict=True)
+    rows = [TableRow("  ", it.segment, row) for it, row in zip(segments, cells, strict=True)]
+    return table(TableRow("", column, list(columns)), rows, width)
 
 
 def _importance(model: ModelFindings, numbers: Numbers, width: int) -> list[str]:

@@ -88,7 +88,8 @@ def _quadratic_kappa(truth: Truth, labels: Array) -> float:
     return 1 - observed / by_chance if by_chance else math.nan
 
 
-_metric = partial(Metric, reads="labels", higher_is_better=True, takes_weights=True)
+_metric = partial(Metric, reads="labels", higher_is_better=True, bounds=(0, 1), takes_weights=True)
+_correlation = partial(_metric, bounds=(-1, 1))
 _of_positive = partial(_metric, uses_positive=True)
 
 METRICS = (
@@ -112,9 +113,9 @@ METRICS = (
     _of_positive(
         name="recall", summary="the share of positive rows that are found", compute=_recall
     ),
-    _metric(name="mcc", summary="Matthews correlation coefficient", compute=_mcc),
-    _metric(name="kappa", summary="Cohen's kappa: agreement beyond chance", compute=_kappa),
-    _metric(
+    _correlation(name="mcc", summary="Matthews correlation coefficient", compute=_mcc),
+    _correlation(name="kappa", summary="Cohen's kappa: agreement beyond chance", compute=_kappa),
+    _correlation(
         name="quadratic_kappa",
         summary="weighted kappa for ordered classes, where a far miss counts most",
         compute=_quadratic_kappa,
@@ -124,6 +125,7 @@ METRICS = (
         summary="the mean cost of a row, under the setting `costs`",
         compute=_cost,
         higher_is_better=False,
+        bounds=(-math.inf, math.inf),  # a right answer may bring a gain
         uses_costs=True,
     ),
 )

@@ -53,9 +53,16 @@ def _rankings(truth: Truth, scores: Array) -> Iterator[tuple[Array, Array]]:
 
 
 _of_ranks = partial(
-    Metric, reads="scores", higher_is_better=True, takes_weights=True, uses_positive=True
+    Metric,
+    reads="scores",
+    higher_is_better=True,
+    bounds=(0, 1),
+    takes_weights=True,
+    uses_positive=True,
 )
-_loss = partial(Metric, reads="probabilities", higher_is_better=False, takes_weights=True)
+_loss = partial(
+    Metric, reads="probabilities", higher_is_better=False, bounds=(0, math.inf), takes_weights=True
+)
 
 METRICS = (
     _of_ranks(name="roc_auc", summary="the area under the ROC curve", compute=_roc_auc),

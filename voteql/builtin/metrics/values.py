@@ -63,13 +63,19 @@ def _check_mape(y: Array) -> None:
         note("zero target", f"divides by the target, which is 0 in {where}: use `mae` or `rmsle`")
 
 
-_metric = partial(Metric, reads="values", higher_is_better=False, takes_weights=True)
+_metric = partial(
+    Metric, reads="values", higher_is_better=False, bounds=(0, math.inf), takes_weights=True
+)
 
 METRICS = (
     _metric(name="rmse", summary="root mean squared error", compute=_rmse),
     _metric(name="mae", summary="mean absolute error", compute=_mae),
     _metric(
-        name="r2", summary="the share of variance explained", compute=_r2, higher_is_better=True
+        name="r2",
+        summary="the share of variance explained",
+        compute=_r2,
+        higher_is_better=True,
+        bounds=(-math.inf, 1),
     ),
     _metric(
         name="rmsle",
