@@ -86,6 +86,11 @@ def test_a_short_last_row_is_no_footnote(last, rows):
     assert len(predict(f"id,u,v\nu1,1,2\nu2,3,4\n{last}\n", train(PLAIN)[0])) == rows
 
 
+def test_a_long_row_cannot_hide_an_empty_line():
+    table = read_table(saved("u,v,y\n" + "1,2,a\n" * 200 + "3,4,b,,\n\n5,6,a\n"))
+    assert table.cells["u"].text.to_list()[199:] == ["1", "3", "5"]
+
+
 def test_units_stop_a_prediction_but_words_in_a_real_row_do_not():
     schema, _ = train(rows_text([["u", "v", "kind", "y"], *([*row, row[2]] for row in ROWS)]))
     assert "row of units" in refusal(predict, "u,v,kind\ncm,kg,\n1,2,a\n", schema)

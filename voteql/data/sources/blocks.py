@@ -23,6 +23,7 @@ from voteql.errors import VoteQLError, counted, mistake
 
 WHITESPACE = " \t"  # as a separator: any run of these
 _LONGEST_RECORD = 2**24
+_CACHED_BYTES = 2**18
 _NEWLINE, _QUOTE = b'\n"'
 
 
@@ -40,10 +41,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class Block:
-    """Records of the layout's width, quoted by the book.
-
-    `content` starts with a line end, or Polars would take some first cells for compressed data.
-    """
+    """Records of the layout's width, quoted by the book."""
 
     content: bytes
     lines: NDArray[Any]  # on which each record starts
@@ -62,7 +60,7 @@ def blocks(chunks: Iterable[bytes], layout: Layout) -> Iterator[Block]:
     held, line = b"", layout.first_line
     for chunk, following in pairwise(chain(chunks, [None])):
         assert chunk is not None
-        content = b"".join([b"\n", held, chunk, b"" if chunk.endswith(b"\n") else b"\n"])
+        content = held + chunk + (b"" if chunk.endswith(b"\n") else b"\n")
         last = following is None
         cut = _regular(content, line, layout, last) or repaired(content, line, layout, last)
         block, held, line = cut
@@ -98,8 +96,12 @@ def _regular(
     """
     if layout.separator == WHITESPACE:
         return None
-    codes = np.frombuffer(content, np.uint8)
     separator = ord(layout.separator)
+    if b'"' not in content and layout.width == len(layout.names) > 1:
+        rows = _count(content, _NEWLINE)
+        regular = _count(content, separator) == rows * (layout.width - 1)
+        return (Block(content, line + np.arange(rows)), b"", line + rows) if regular else None
+    codes = np.frombuffer(b"\n" + content, np.uint8)
     separators, newlines = codes == separator, np.flatnonzero(codes == _NEWLINE)
     ends = np.arange(len(newlines))  # which newlines end a record; the first is the added one
     if b'"' in content:
@@ -112,7 +114,7 @@ def _regular(
         separators &= ~quoted
         ends = ends[~quoted[newlines]]
     stops = newlines[ends]
-    size = int(stops[-1]) + 1
+    size = int(stops[-1])
     if (
         (last and size < len(content))
         or np.count_nonzero(separators[:size]) != (len(ends) - 1) * (layout.width - 1)
@@ -126,10 +128,15 @@ def _regular(
     return Block(content[:size], line + ends[:-1]), content[size:], line + int(ends[-1])
 
 
+def _count(content: bytes, code: int) -> int:
+    pieces = np.array_split(np.frombuffer(content, np.uint8), 1 + len(content) // _CACHED_BYTES)
+    return sum(int(np.count_nonzero(piece == code)) for piece in pieces)
+
+
 def repaired(content: bytes, line: int, layout: Layout, last: bool) -> tuple[Block, bytes, int]:
     """The records written again as a block, the text to hold back, and the line it starts on."""
     source, named = layout.source, len(layout.names)
-    found = list(records(decoded(content[1:], source, line), layout.separator, source, line))
+    found = list(records(decoded(content, source, line), layout.separator, source, line))
     filled = [index for index, record in enumerate(found) if not _is_empty(record)]
     held: list[Record] = []
     footnotes: list[Record] = []
@@ -150,7 +157,7 @@ def repaired(content: bytes, line: int, layout: Layout, last: bool) -> tuple[Blo
         (cells[:named] + [""] * layout.width)[: layout.width] for _, cells, _ in rows
     )
     block = Block(
-        b"\n" + text.getvalue().encode(),
+        text.getvalue().encode(),
         np.array([record.line for record in rows], dtype=np.intp),
         [record.line for record in rows if 0 < len(record.cells) < named],
         footnotes[::-1],

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,6 +19,8 @@ from voteql.data.table import Cells, Spellings, Table, categorical_type, shown
 from voteql.errors import counted
 from voteql.notes import Note
 
+_MOST_THREADS = 4  # cutting blocks and storing them take one thread, which feeds no more
+
 
 @dataclass(frozen=True)
 class Shortcuts:
@@ -24,6 +28,12 @@ class Shortcuts:
 
     number_types: Mapping[int, pl.DataType]  # parsed as they are split
     repetitive: frozenset[int]  # held as codes for their distinct texts
+
+
+class _Parsed(NamedTuple):
+    block: Block  # repaired, if Polars refused it
+    frame: pl.DataFrame
+    worded: set[int]  # the columns that were to be numbers, and are not
 
 
 def block_table(
@@ -36,9 +46,8 @@ def block_table(
     """`read_blocks` is called again for the text of a column that was parsed as numbers."""
     columns = _Columns(layout, shortcuts, expected_rows)
     lines, short_lines, footnotes = [np.empty(0, dtype=np.intp)], [], []
-    for block in read_blocks():
-        if len(block.lines):
-            block = columns.add(block)
+    for block, frame, worded in _in_parallel(columns.split, read_blocks()):
+        columns.add(frame, worded)
         lines.append(block.lines)
         short_lines += block.short_lines
         footnotes += block.footnotes
@@ -51,6 +60,19 @@ def block_table(
         tuple(_notes(short_lines, footnotes, layout.source)),
         separator=layout.separator,
     )
+
+
+def _in_parallel(split: Callable[[Block], _Parsed], blocks: Iterable[Block]) -> Iterator[_Parsed]:
+    """Polars gives one block about one thread, so a few are split while the next is cut."""
+    threads = min(pl.thread_pool_size(), _MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[_Parsed]] = deque()
+        for block in blocks:
+            pending.append(pool.submit(split, block))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 class _Columns:
@@ -69,15 +91,29 @@ class _Columns:
             if position not in self.numbers
         }
 
-    def add(self, block: Block) -> Block:
+    def split(self, block: Block) -> _Parsed:
+        """Any thread may call this."""
+        numbers, worded = self.numbers, set()
+        if not len(block.lines):
+            return _Parsed(block, pl.DataFrame(), worded)
         try:
-            frame = _split(block, self.layout, self.numbers)
+            frame = _split(block, self.layout, numbers)
         except pl.exceptions.PolarsError:
             block, frame = _split_as_text(block, self.layout)
-            frame = self._with_numbers(frame)
-        frame = frame.with_columns(
-            pl.nth(at).fill_null("").cast(kind).to_physical() for at, kind in self.coded.items()
-        )
+            columns = frame.get_columns()
+            for position, kind in numbers.items():
+                try:
+                    columns[position] = columns[position].replace("", None).cast(kind)
+                except pl.exceptions.PolarsError:
+                    worded.add(position)
+            frame = pl.DataFrame(columns)
+        codes = (pl.nth(at).cast(it).to_physical() for at, it in self.coded.items())
+        return _Parsed(block, frame.with_columns(codes), worded)
+
+    def add(self, frame: pl.DataFrame, worded: set[int]) -> None:
+        """A number column with a word in it is given up, and read again as text at the end."""
+        self.numbers = {at: kind for at, kind in self.numbers.items() if at not in worded}
+        self.arrays = {at: array for at, array in self.arrays.items() if at not in worded}
         start, self.rows = self.rows, self.rows + len(frame)
         if self.rows > self.room:
             self.room = max(self.rows, 2 * start)
@@ -89,22 +125,11 @@ class _Columns:
                 self.arrays[position][start : self.rows] = column.to_numpy()
             elif position in self.texts:
                 self.texts[position].append(column)
-        return block
-
-    def _with_numbers(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """A column with a word in it is given up, and read again as text at the end."""
-        columns = frame.get_columns()
-        for position, kind in list(self.numbers.items()):
-            try:
-                columns[position] = columns[position].replace("", None).cast(kind)
-            except pl.exceptions.PolarsError:
-                del self.numbers[position], self.arrays[position]
-        return pl.DataFrame(columns)
 
     def cells(self, read_blocks: Callable[[], Iterable[Block]]) -> Iterable[Cells]:
         positions = range(len(self.layout.names))
         given_up = tuple(at for at in positions if at not in self.numbers and at not in self.texts)
-        reread = cache(partial(_text_columns, read_blocks, self.layout))
+        reread = cache(partial(_text_columns, read_blocks, self.layout, self.rows))
 
         def text(position: int, together: tuple[int, ...]) -> pl.Series:
             return reread(together)[position]
@@ -129,10 +154,18 @@ def _split(
 ) -> pl.DataFrame:
     """Columns are named by position, since Polars reads some names as patterns."""
     schema = {f"column_{at}": number_types.get(at, pl.String()) for at in range(layout.width)}
+    # Polars would take such a start for compressed data, or for a byte-order mark.
+    guard = b"\n" if block.content.startswith((b"x", b"(", b"\x1f", b"\xef")) else b""
     scan = pl.scan_csv(
-        block.content, has_header=False, skip_lines=1, separator=layout.separator[0], schema=schema
+        guard + block.content,
+        has_header=False,
+        skip_lines=len(guard),
+        separator=layout.separator[0],
+        schema=schema,
+        empty_string_is_null=False,
     )
-    frame = (scan.select(pl.nth(*only)) if only else scan).collect()
+    # Streaming one block would cost a third more.
+    frame = (scan.select(pl.nth(*only)) if only else scan).collect(engine="in-memory")
     if b"'" in block.content:
         frame = pl.DataFrame(map(_unescaped, frame.get_columns()))
     return frame
@@ -149,12 +182,18 @@ def _split_as_text(
 
 
 def _text_columns(
-    read_blocks: Callable[[], Iterable[Block]], layout: Layout, positions: tuple[int, ...]
+    read_blocks: Callable[[], Iterable[Block]],
+    layout: Layout,
+    rows: int,
+    positions: tuple[int, ...],
 ) -> dict[int, pl.Series]:
-    parts = (
-        _split_as_text(each, layout, positions)[1] for each in read_blocks() if len(each.lines)
-    )
-    return dict(zip(positions, pl.concat(parts).get_columns(), strict=True))
+    blocks = (block for block in read_blocks() if len(block.lines))
+    frame = pl.concat(_split_as_text(block, layout, positions)[1] for block in blocks)
+    if len(frame) != rows:
+        # Only when it reads every column does Polars refuse a long row that hides an empty line.
+        blocks = (block for block in read_blocks() if len(block.lines))
+        frame = pl.concat(_split_as_text(block, layout)[1][:, positions] for block in blocks)
+    return dict(zip(positions, frame.get_columns(), strict=True))
 
 
 def _unescaped(column: pl.Series) -> pl.Series:

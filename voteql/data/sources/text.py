@@ -22,9 +22,8 @@ def text_chunks(stream: IO[bytes], source: str, encoding: str | None) -> Iterato
     try:
         text: IO[Any] = io.TextIOWrapper(stream, encoding) if encoding else stream
         mark = codecs.BOM_UTF8
-        while lines := list(islice(text, CHUNK_LINES)):
-            lines += [text.read(CHUNK_BYTES), text.readline()]
-            chunk = "".join(lines).encode() if encoding else _with_newlines(b"".join(lines))
+        while content := _next_lines(text):
+            chunk = content.encode() if encoding else _with_newlines(content)
             if mark and b"\0" in chunk[:2]:
                 raise cannot_decode(f"line 1 of {source}", encoding)
             yield chunk.removeprefix(mark)
@@ -36,6 +35,19 @@ def text_chunks(stream: IO[bytes], source: str, encoding: str | None) -> Iterato
             f"`{encoding}` is not a text encoding",
             "give `--encoding` a name such as `cp1252`, `gbk`, `shift_jis` or `utf-16`",
         ) from None
+
+
+def _next_lines(stream: IO[Any]) -> Any:
+    lines = list(islice(stream, CHUNK_LINES))
+    if not lines:
+        return None
+    if not isinstance(stream, io.BufferedReader) or not stream.seekable():
+        return lines[0][:0].join([*lines, stream.read(CHUNK_BYTES), stream.readline()])
+    # Finding the end first spares a copy, which is a tenth of all the time of reading.
+    start = stream.tell() - sum(map(len, lines))
+    end = stream.seek(CHUNK_BYTES, io.SEEK_CUR) + len(stream.readline())
+    stream.seek(start)
+    return stream.read(end - start)
 
 
 def decoded(content: bytes, source: str, first_line: int = 1) -> str:
