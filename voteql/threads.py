@@ -71,6 +71,22 @@ def spare_threads() -> Iterator[int]:
             budget.tokens.release(borrowed)
 
 
+@contextmanager
+def waiting_for(lock: threading.Lock) -> Iterator[None]:
+    """Hold `lock`. While another thread has it, that one may borrow this thread's token."""
+    if not lock.acquire(blocking=False):
+        budget = _budget.get()
+        if budget:
+            budget.tokens.release()
+        lock.acquire()
+        if budget:
+            budget.tokens.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`function` of each item, in order, on this thread and any that fall idle meanwhile."""
     todo = list(items)

@@ -20,7 +20,7 @@ SHUFFLED = np.random.default_rng(0).permutation(ROWS).tolist()
         ("CustomerID", [7 * row + 1000 for row in SHUFFLED], "an identifier"),
         ("学号", [7 * row + 1000 for row in SHUFFLED], "an identifier"),
         ("code", [f"C-{row}" for row in SHUFFLED], "an identifier"),
-        ("remark", [f"called us about order {row}" for row in SHUFFLED], "free text"),
+        ("remark", [f"called us about order {row}" for row in SHUFFLED], "text"),
         ("country", ["NO"] * ROWS, "constant"),
         ("version", [2] * ROWS, "constant"),
         ("spare", [""] * ROWS, "empty"),
@@ -40,7 +40,7 @@ def test_what_is_kept_and_what_is_left_out(name, cells, verdict):
     sorted_by_class = ["a"] * 30 + ["b"] * 30
     schema, dataset = train(columns_text(**{name: cells}, x=noise(ROWS), y=sorted_by_class))
     assert list(kinds(schema).values()) == [verdict, "number"]
-    assert dataset.X.shape == (ROWS, 1 + (verdict in ("number", "category")))
+    assert dataset.X.shape == (ROWS, 1 + (verdict in ("number", "category", "text")))
 
 
 def test_python_hears_once_of_the_columns_left_out():

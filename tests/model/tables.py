@@ -28,7 +28,8 @@ def customers(rows, seed):
             "value": (1_000 + 100 * signal).round(2),
         }
     )
-    return frame.fill_nan(None)
+    remark = pl.format("aged {}, pays {} in {} for the {} plan", "age", "spend", "town", "plan")
+    return frame.fill_nan(None).with_columns(remark=remark)
 
 
 SETTINGS = "id customer\nfeatures age, spend, plan, town, joined\n"
@@ -61,6 +62,7 @@ MODELS = {
         "when plan in (pro, plus) and not spend > 900 then lr, "
         'when joined < "2021-01-01" or town = Ely then stump, else nb)',
     ),
+    "text": ("level", "cols[remark, age] | soft(lr, words[topics=2, characters=false] | nb)"),
     "ties": ("left", "hard(constant[yes], constant[no])"),
     "values": (
         "value",
@@ -76,4 +78,5 @@ MODELS = {
 
 def spec_of(name):
     target, model = MODELS[name]
-    return f"target {target}\n{SETTINGS}{model}\n"
+    text = "features remark\n" if "remark" in model else ""
+    return f"target {target}\n{SETTINGS}{text}{model}\n"

@@ -106,7 +106,7 @@ def announced(problem: Problem) -> Problem:
 
 def _names_columns(roles: Roles) -> bool:
     others = [roles.sample_weight, roles.folds, roles.conditions, roles.voters, roles.date]
-    others += [missing.columns for missing in roles.missing]
+    others += [roles.text, *(missing.columns for missing in roles.missing)]
     return any(others) or any(getattr(roles, role) for role in _NAMING_COLUMNS)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from voteql.notes import Note
+from voteql.texts import TextsByColumn
 
 UNANSWERED = "unanswered"  # the topic of the notes that name the unreadable rows
 
@@ -27,8 +28,8 @@ class Dataset:
     """One entry per kept row in every array.
 
     `X` is float64 with a column per feature of the schema: a number as it is, a date as epoch
-    seconds, a category as the index of its level (-1 for a level that training never saw).
-    NaN is a blank.
+    seconds, a category as the index of its level (-1 for a level that training never saw), a
+    text as its fingerprint. NaN is a blank.
     """
 
     X: NDArray[Any]
@@ -44,6 +45,8 @@ class Dataset:
     # By column name and coded like X. A voter's labels are indexes into the classes.
     conditions: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     voters: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    # Not compared: the fingerprints in X say as much.
+    texts: TextsByColumn = field(default_factory=dict, compare=False)
     # Labels that training never saw; `y` numbers them on from the last class.
     unseen_labels: tuple[str, ...] = ()
     relative_weights: bool = False  # only their ratios matter, as under `sample_weight COL`

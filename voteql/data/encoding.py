@@ -22,6 +22,7 @@ from voteql.data.columns.category import UNSEEN, CategoryColumn
 from voteql.data.columns.column import Column
 from voteql.data.columns.missing import without_missing
 from voteql.data.columns.odd_rows import refuse_odd_rows
+from voteql.data.columns.text import texts_of
 from voteql.data.dataset import UNANSWERED, Dataset
 from voteql.data.declared.mentions import in_spec, missing_column
 from voteql.data.declared.row_roles import ids_of, memberships, times_of, weights_of
@@ -198,6 +199,11 @@ def _with_inputs(
         row_numbers=table.row_numbers,
         conditions=conditions,
         voters=voters,
+        texts={
+            column.name: texts_of(table, found[column.source], cells)
+            for column, cells in zip(schema.features, X.T, strict=True)
+            if column.kind == "text"
+        },
         unreadable=unreadable,
         notes=once_each(notes),
     )

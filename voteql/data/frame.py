@@ -63,9 +63,15 @@ class Frame:
         for used, result in self._latest[:]:
             if used is transformer:
                 return result
-        result = Frame(transformer.transform(self.X), self.table, self.rows, self.weights)
+        result = Frame(self.transformed(transformer), self.table, self.rows, self.weights)
         self._latest[:] = [(transformer, result)]
         return result
+
+    def transformed(self, transformer: Any) -> Array:
+        """`X` after a `Transformer` or a `TextTransformer`."""
+        if hasattr(transformer, "transform_text"):
+            return np.asarray(transformer.transform_text(self.X, self.table.texts), dtype=float)
+        return np.asarray(transformer.transform(self.X))
 
     def keys(self, positions: Array) -> Array:
         """A number for each row that depends only on its original features and its id."""
@@ -102,6 +108,6 @@ def _some_rows(table: Dataset, rows: Array) -> Dataset:
         value = getattr(table, name)
         if isinstance(value, np.ndarray):
             changes[name] = value[rows]
-        elif isinstance(value, dict):
+        elif isinstance(value, dict) and name != "texts":
             changes[name] = {column: cells[rows] for column, cells in value.items()}
     return replace(table, **changes)

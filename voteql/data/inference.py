@@ -19,6 +19,7 @@ from voteql.data.columns.readings import readings
 from voteql.data.columns.usefulness import (
     CONSTANT,
     EMPTY,
+    FREE_TEXT,
     IDENTIFIER,
     ROW_NUMBER,
     is_named_as_identifier,
@@ -116,7 +117,12 @@ def _outcome(table: Table, name: str | None, roles: Roles, labelled: bool) -> tu
 
 
 def _declared_kind(name: str, roles: Roles) -> str | None:
-    declared = {"category": roles.categorical, "number": roles.numeric, "date": roles.date}
+    declared = {
+        "category": roles.categorical,
+        "number": roles.numeric,
+        "date": roles.date,
+        "text": roles.text,
+    }
     return next((kind for kind, names in declared.items() if Mention(name) in names), None)
 
 
@@ -124,6 +130,8 @@ def _kind(table: Table, name: str, roles: Roles) -> str:
     if declared := _declared_kind(name, roles):
         return declared
     kind = kind_of(table, name)
+    if kind == "category" and reason_to_leave_out(table, name, kind, table) == FREE_TEXT:
+        return "text"
     if kind != "number" or roles.time == Mention(name) or not are_codes(table, name):
         return kind
     if roles.decimal == "comma" and readings(table, name, kind).proofs[1] is not None:
@@ -199,5 +207,6 @@ def _feature(rows: Table, name: str, roles: Roles, notes: list[Note]) -> AnyColu
     column = KINDS[_kind(rows, name, roles)].learn(rows, name, roles)
     if column.kind == "category" and Mention(name) not in roles.categorical:
         notes += mixture_note(rows, name)
-    notes += typing_notes(rows, column)
+    if column.kind != "text":
+        notes += typing_notes(rows, column)
     return column

@@ -94,7 +94,11 @@ def _telling_features(dataset: Dataset, y: NDArray[Any], schema: Schema) -> list
     notes = []
     for position, column in enumerate(schema.features):
         values = np.nan_to_num(dataset.X[rows, position], nan=np.inf)
-        if column.name in voters or not _determines(values, y, schema.task):
+        if (
+            column.name in voters
+            or column.kind == "text"
+            or not _determines(values, y, schema.task)
+        ):
             continue
         name = in_spec(column.source)
         note = (

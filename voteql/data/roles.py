@@ -36,6 +36,7 @@ class Roles:
     categorical: tuple[Mention, ...] = ()
     numeric: tuple[Mention, ...] = ()
     date: tuple[Mention, ...] = ()
+    text: tuple[Mention, ...] = ()
     missing: tuple[Missing, ...] = ()
     id: Mention | None = None
     group: Mention | None = None

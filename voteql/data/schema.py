@@ -15,11 +15,12 @@ from voteql.data.columns.category import CategoryColumn
 from voteql.data.columns.column import Column, IgnoredColumn
 from voteql.data.columns.date import DateColumn
 from voteql.data.columns.number import ANY_SIZE, NumberColumn
+from voteql.data.columns.text import TextColumn
 from voteql.data.roles import WILDCARD
 from voteql.notes import Note
 from voteql.stored import Stored, require
 
-AnyColumn = NumberColumn | DateColumn | CategoryColumn
+AnyColumn = NumberColumn | DateColumn | CategoryColumn | TextColumn
 KINDS: dict[str, type[AnyColumn]] = {each.kind: each for each in get_args(AnyColumn)}
 
 

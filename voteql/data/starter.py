@@ -82,14 +82,17 @@ def _schema(table: Table, target: str) -> tuple[Schema, list[str]]:
 
 def _column_lines(schema: Schema) -> list[str]:
     lines = []
-    for kind, title in (("number", "Numbers"), ("category", "Categories"), ("date", "Dates")):
+    titles = {"number": "Numbers", "category": "Categories", "date": "Dates", "text": "Text"}
+    for kind, title in titles.items():
         if names := [column.name for column in schema.columns if column.kind == kind]:
             lines += _comment(f"{title}: {_names(names)}")
     left_out = schema.left_out
     for reason in dict.fromkeys(left_out.values()):
         names = [name for name in left_out if left_out[name] == reason]
         lines += _comment(f"Left out, as {reason}: {_names(names)}")
-    lines += _comment("To change this, use `drop`, `features`, `categorical`, `numeric` or `date`.")
+    lines += _comment(
+        "To change this: `drop`, `features`, `categorical`, `numeric`, `date`, `text`."
+    )
     ids = [name for name in left_out if left_out[name] in (IDENTIFIER, ROW_NUMBER, ROW_LABEL)]
     return lines + [f"id {in_spec(name)}" for name in ids[:1]]
 

@@ -35,7 +35,7 @@ from voteql.kinds.common.pipe import (
 from voteql.plugin.definitions import Definition, Rule, TrainedRule
 from voteql.plugin.formats import Format
 from voteql.plugin.metric import Metric
-from voteql.plugin.training import FittedStep, HeldOut, Transformer
+from voteql.plugin.training import AnyTransformer, FittedStep, HeldOut
 from voteql.registry import registry
 from voteql.stored import require
 
@@ -236,7 +236,7 @@ class FittedRule(Fitted):
     vote: Aggregator
     members: tuple[Fitted, ...]
     names: tuple[str, ...]  # of the members, since those with no weight are left out
-    transformers: tuple[Transformer, ...] = ()  # for a rule that reads the features
+    transformers: tuple[AnyTransformer, ...] = ()  # for a rule that reads the features
 
     @staticmethod
     def of(

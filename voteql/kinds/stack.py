@@ -29,7 +29,7 @@ from voteql.kinds.common.pipe import (
 )
 from voteql.plugin.definitions import Stacker
 from voteql.plugin.formats import Format
-from voteql.plugin.training import Feature, FittedStep, Transformer
+from voteql.plugin.training import AnyTransformer, Feature, FittedStep
 from voteql.registry import registry
 from voteql.stored import require
 
@@ -158,7 +158,7 @@ class FittedStack(Fitted):
     n_classes: int
     members: tuple[Fitted, ...]
     meta: Fitted
-    transformers: tuple[Transformer, ...] | None  # for the columns that pass through, if any do
+    transformers: tuple[AnyTransformer, ...] | None  # for the columns that pass through, if any do
     logits: tuple[int, ...] = ()
 
     @staticmethod

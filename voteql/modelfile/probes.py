@@ -19,10 +19,18 @@ from voteql.data.frame import Frame
 from voteql.data.schema import Schema
 from voteql.kinds.common.fitted import Fitted
 from voteql.stored import Stored, is_array, require
+from voteql.texts import Texts
 
 _ROWS = 24
 _TOLERANCE = 1e-6  # some libraries predict in single precision
 _YEAR = 365 * 86_400
+# Model files hold the answers to these, so they never change.
+_TEXTS = (
+    "It is not the best one, but I love it!",
+    "Very good, and 2 of them for a new home in the city",
+    "Très bien, no es para mí, nicht gut. Это не так",
+    "这个不是很好，我的です",
+)
 
 
 @dataclass(frozen=True)
@@ -66,7 +74,7 @@ def record(model: Fitted, schema: Schema) -> Probes:
 def still_holds(probes: Probes, model: Fitted, schema: Schema) -> bool:
     """Whether the answers are as recorded. Raises anything, if either of them is unsound."""
     table, expected = (
-        Dataset(probes.X, conditions=probes.conditions, voters=probes.voters),
+        Dataset(probes.X, conditions=probes.conditions, voters=probes.voters, texts=_texts(schema)),
         probes.answers,
     )
     columns = (table.conditions, schema.conditions), (table.voters, schema.voters)
@@ -122,6 +130,14 @@ def _summary(decision: Decision) -> Array:
     return np.array([prediction, decision.rejected, mixed], dtype=float)
 
 
+def _texts(schema: Schema) -> dict[str, Texts]:
+    return {
+        column.name: Texts.of(_TEXTS, made_up=True)
+        for column in schema.features
+        if column.kind == "text"
+    }
+
+
 def _made_up(model: Fitted, schema: Schema) -> Dataset:
     random = np.random.default_rng(0)
     # The schema holds no ranges, so the rows spread over the magnitudes that tables have.
@@ -130,6 +146,8 @@ def _made_up(model: Fitted, schema: Schema) -> Dataset:
     def cells(column: Column, likely: Sequence[float] = ()) -> Array:
         if isinstance(column, CategoryColumn):
             values = random.integers(-1, len(column.levels), _ROWS).astype(float)
+        elif column.kind == "text":
+            values = random.choice(Texts.of(_TEXTS).cells, _ROWS)
         elif column.kind == "date":
             values = np.floor(random.uniform(20, 60, _ROWS) * _YEAR)
         else:
@@ -156,5 +174,5 @@ def _made_up(model: Fitted, schema: Schema) -> Dataset:
             likely[name] += values
     conditions = {column.name: cells(column, likely[column.name]) for column in schema.conditions}
     X = np.array([cells(column) for column in schema.features]).reshape(-1, _ROWS).T
-    table = Dataset(X, conditions=conditions)
+    table = Dataset(X, conditions=conditions, texts=_texts(schema))
     return replace(table, voters={column.name: votes(column) for column in schema.voters})

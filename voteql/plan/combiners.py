@@ -103,9 +103,10 @@ def resolve_call(scope: Scope, call: syntax.Call, upstream: Upstream) -> list[Va
 
 
 def _meta_supply(upstream: Upstream, passthrough: bool) -> Upstream:
+    plain = frozenset({"no_text", "numbers"})
     if passthrough:
-        return replace(upstream, steps=(), facts=upstream.facts & {"numbers"})
-    return replace(upstream, steps=(), facts=frozenset({"numbers"}), columns=frozenset())
+        return replace(upstream, steps=(), facts=upstream.facts & plain)
+    return replace(upstream, steps=(), facts=plain, columns=frozenset())
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from voteql import limits
 from voteql.core.condition import COMPARISONS, Condition
 from voteql.data.cells.dates import parse_date
-from voteql.data.cells.labels import find_label
+from voteql.data.cells.labels import find_label, is_blank
 from voteql.data.columns.category import CategoryColumn
 from voteql.data.columns.column import Column
 from voteql.data.schema import Schema, find_name
@@ -53,9 +53,10 @@ def _compile(test: Test, schema: Schema | None, depth: int = 1) -> Condition:
         cure = "a condition reads one of the table's columns"
         raise mistake(f"there is no column `{test.column.text}`", cure, test.column.span)
     column = columns[name]
-    if column.kind == "category" and test.operator in COMPARISONS:
+    if column.kind in ("category", "text") and test.operator in COMPARISONS:
+        held = "text" if column.kind == "text" else "categories"
         raise mistake(
-            f"`{test.operator}` needs numbers or dates, and `{name}` holds categories",
+            f"`{test.operator}` needs numbers or dates, and `{name}` holds {held}",
             "compare it with `=`, `!=` or `in`",
             test.span,
         )
@@ -73,6 +74,9 @@ def _coded(value: Value, column: Column) -> float:
         coded = find_label(value.text, column.levels)
         problem = f"`{column.name}` is never `{value.text}`"
         cure = did_you_mean(value.text, column.levels) or f"it holds {listing(column.levels)}"
+    elif column.kind == "text":
+        coded = None if is_blank(value.text) else column.read(value.text)
+        problem, cure = f"`{value.span.text}` is a blank in `{column.name}`", "write `is missing`"
     elif column.kind == "date":
         coded = parse_date(value.text) if value.kind == "string" or value.text.isdigit() else None
         problem = f"`{column.name}` holds dates, and `{value.text}` is not one"

@@ -22,7 +22,7 @@ from voteql.notes import Note, once_each
 from voteql.plan.learners import learner_node
 from voteql.plan.members import note_repeats
 from voteql.plan.metrics import check_metric, default_metrics
-from voteql.plan.preparation import Upstream, by_default
+from voteql.plan.preparation import Upstream, by_default, facts_of
 from voteql.plan.resolver import Resolver
 from voteql.plan.settings import Settings, read_settings
 from voteql.plan.survey import condition_columns, task_hints, unused_names, voter_columns
@@ -147,8 +147,7 @@ def _plan(spec: syntax.Spec, settings: Settings, shape: Shape, schema: Schema | 
     for metric, span in settings.metrics:
         with mistakes.noted():
             check_metric(context, metric, span)
-    numbers = schema is not None and all(each.kind == "number" for each in schema.features)
-    upstream = Upstream(settings.seed, frozenset(["numbers"] if numbers else []), None)
+    upstream = Upstream(settings.seed, facts_of(schema), None)
     try:
         ensembles = _ensembles(spec, context, upstream, settings.scheme, mistakes)
     except OverLimit as error:

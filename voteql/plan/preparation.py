@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-from voteql.data.schema import find_name
+from voteql.data.schema import Schema, find_name
 from voteql.errors import Span, mistake
 from voteql.kinds.common.config import Config
 from voteql.kinds.common.pipe import Steps
@@ -13,7 +13,7 @@ from voteql.plugin import options
 from voteql.plugin.definitions import Needs, Step
 from voteql.registry import registry
 
-_PROVIDERS = {"numbers": "encode", "no_gaps": "impute", "scaled": "scale"}
+_PROVIDERS = {"no_text": "words", "numbers": "encode", "no_gaps": "impute", "scaled": "scale"}
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,9 @@ class Upstream:
 
     def prepared_for(self, needs: Needs, seed: int) -> Upstream:
         scaled = needs.scaled and not self.raw
-        wanted = needs.numbers or needs.no_gaps or scaled, needs.no_gaps or scaled, scaled
+        no_gaps = needs.no_gaps or scaled
+        numbers = needs.numbers or no_gaps
+        wanted = needs.no_text or numbers, numbers, no_gaps, scaled
         upstream = self
         for is_wanted, (fact, name) in zip(wanted, _PROVIDERS.items(), strict=True):
             if is_wanted and fact not in upstream.facts:
@@ -43,6 +45,9 @@ class Upstream:
         return self.columns is None or find_name(column, self.columns) is not None
 
     def through(self, step: Config[Step], seed: int, span: Span) -> Upstream:
+        if "no_text" in self.facts and "no_text" in step.definition.provides:
+            cure = "put it before other steps; if no column is read as text, write `text COLUMN`"
+            raise mistake(f"no text reaches `{step.name}`", cure, span)
         columns = self.columns
         for option in step.definition.options:
             if option.kind is options.COLUMNS:
@@ -57,6 +62,15 @@ class Upstream:
         # A step that makes columns of its own may make them on any scale.
         facts = self.facts if step.definition.keeps_names else self.facts - {"scaled"}
         return replace(self, steps=(*self.steps, step), facts=facts | {*step.definition.provides})
+
+
+def facts_of(schema: Schema | None) -> frozenset[str]:
+    """The needs that a table meets as it is."""
+    if schema is None:
+        return frozenset()
+    kinds = {each.kind for each in schema.features}
+    met = {"no_text": "text" not in kinds, "numbers": kinds <= {"number", "text"}}
+    return frozenset(fact for fact, holds in met.items() if holds)
 
 
 def by_default(name: str, seed: int, automatic: bool = False) -> Config[Any]:

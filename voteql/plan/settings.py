@@ -20,7 +20,7 @@ from voteql.plugin import options
 from voteql.plugin.metric import Metric
 from voteql.plugin.options import Option
 
-_COLUMN_LISTS = ("drop", "features", "categorical", "numeric", "date")
+_COLUMN_LISTS = ("drop", "features", "categorical", "numeric", "date", "text")
 _REPEATABLE = (*_COLUMN_LISTS, "missing")
 _CHOICES = {
     "task": ("classification", "regression"),

@@ -55,11 +55,13 @@ from voteql.plugin.training import (
     Predictor,
     Refit,
     TargetTransformer,
+    TextTransformer,
     Training,
     Transformer,
 )
 from voteql.plugin.wrapper import FittedEstimator, estimator_learner, refuse_other_task
 from voteql.stored import Stored, are_positions, is_array, require
+from voteql.texts import Texts, TextsByColumn
 from voteql.threads import check_cancelled, parallel_map, spare_threads
 
 __all__ = [
@@ -67,7 +69,8 @@ __all__ = [
     "Feature", "FittedEstimator", "FittedStep", "Format", "Generator", "Gives", "HeldOut", "Joined",
     "Learned", "Learner", "Member", "Metric", "Needs", "NestedPredictor", "Option", "OptionError",
     "Options", "Picked", "Predictor", "Recipe", "Refit", "Router", "Rule", "Shape", "Stacker",
-    "Step", "Stored", "TargetStep", "TargetTransformer", "Task", "TrainedRule", "Training",
+    "Step", "Stored", "TargetStep", "TargetTransformer", "Task", "TextTransformer", "Texts",
+    "TextsByColumn", "TrainedRule", "Training",
     "Transformer", "Truth", "Voter", "Votes", "are_positions", "check_cancelled", "count_votes",
     "estimator_learner", "fit_estimator", "hookimpl", "is_array", "largest", "limits", "losses",
     "mean_and_deviation", "normalised", "note", "one_hot", "options", "parallel_map",

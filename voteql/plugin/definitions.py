@@ -37,6 +37,7 @@ class Needs:
     no_gaps: bool = True
     scaled: bool = False
     scaled_target: bool = False
+    no_text: bool = True  # a step that sets the first two and this to False gets the text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +82,7 @@ class Step(Definition):
 
     fit: Callable[..., FittedStep]
     needs: Needs = Needs()
-    provides: tuple[Literal["numbers", "no_gaps", "scaled"], ...] = ()
+    provides: tuple[Literal["no_text", "numbers", "no_gaps", "scaled"], ...] = ()
     keeps_names: bool = False  # its `features` say which of the table's columns each came from
     fits_target: bool = True  # False if a row's output tells nothing of that row's target
 

@@ -10,16 +10,18 @@ import numpy as np
 
 from voteql.core.decision import Decision
 from voteql.core.votes import Array, Gives, Task, Votes
+from voteql.texts import TextsByColumn
 
 
 class Feature(NamedTuple):
     """A column of `X`, named after the table's column that it came from, if one did.
 
-    An indicator is a 0/1 column made from a category; it is never scaled.
+    An indicator is a 0/1 column made from a category; it is never scaled. A text's cells are
+    fingerprints, which `Training.texts[name]` reads.
     """
 
     name: str
-    kind: Literal["number", "category", "date", "indicator"]
+    kind: Literal["number", "category", "date", "text", "indicator"]
 
 
 class InnerSplitter(Protocol):
@@ -49,10 +51,18 @@ class Training:
     features: tuple[Feature, ...]
     seed: int
     splitter: InnerSplitter
+    texts: TextsByColumn = field(default_factory=dict)
 
     @property
     def task(self) -> Task:
         return "classification" if self.labels else "regression"
+
+    def target_columns(self, most: int) -> Array:
+        """(outputs, rows): the value, or an indicator for each of the commonest classes."""
+        if not self.labels:
+            return self.y[None]
+        commonest = np.argsort(-np.bincount(self.y), kind="stable")
+        return np.asarray(commonest[: 1 if len(self.labels) == 2 else most, None] == self.y, float)
 
     def class_weights(self, class_weight: str | Mapping[str, float] | None) -> Array | None:
         """Each row's factor under the `class_weight` option."""
@@ -115,9 +125,19 @@ class TargetTransformer(Protocol):
     def backward(self, values: Array, column: Any) -> Array: ...
 
 
+@runtime_checkable
+class TextTransformer(Protocol):
+    """What a step that reads text gives in place of a `Transformer`."""
+
+    def transform_text(self, X: Array, texts: TextsByColumn) -> Array: ...
+
+
+AnyTransformer = Transformer | TextTransformer
+
+
 @dataclass(frozen=True)
 class FittedStep:
-    transformer: Transformer | None  # None leaves the columns as they are
+    transformer: AnyTransformer | None  # None leaves the columns as they are
     features: tuple[Feature, ...] | None = None  # by default, unnamed numbers
     training_output: Array | None = None  # for a step that must cross-fit its own rows
 

@@ -24,7 +24,7 @@ def explanation(problem: Problem, engine: Engine) -> str:
     tree = _Tree(evaluator)
     folds, schema = evaluator.folds, problem.schema
     lines = ["", "Columns"]
-    for kind in ("number", "category", "date"):
+    for kind in ("number", "category", "date", "text"):
         names = [
             f"{each.name} ({len(each.levels):,})" if isinstance(each, CategoryColumn) else each.name
             for each in schema.features

@@ -25,7 +25,7 @@ def heading(schema: Schema, source: str, rows: int, guessed: Sequence[str] = ())
         task += f": {', '.join(schema.classes)}"
     used = [counted(rows, "row")]
     if schema.target is not None:
-        used.append(counted(len(schema.features), "feature"))
+        used.append(counted(len({each.name for each in schema.features}), "feature"))
     if schema.voters:
         used.append(counted(len(schema.voters), "voter"))
     lines = [

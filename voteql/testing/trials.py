@@ -27,6 +27,7 @@ from voteql.plugin.training import Feature
 from voteql.threads import Budget, working
 
 _ROWS, _TRAINING_ROWS = 150, 120
+_REMARK = "about {:.0f} wide, {:.1f} high and {:.1f} deep"
 
 
 class Trial:
@@ -42,13 +43,19 @@ class Trial:
 
     @cached_property
     def table(self) -> pl.DataFrame:
-        """Columns `x0` to `x3` need no preparation, and `y` is noisy, so that models disagree."""
+        """Columns `x0` to `x3` need no preparation, and `y` is noisy, so that models disagree.
+
+        A step that reads text also gets `remark`.
+        """
         random = np.random.default_rng(self.classes)
         X = random.uniform(0.1, 3, (_ROWS, 4))
         y: Array = X[:, 0] - X[:, 1] + X[:, 2] ** 2 / 3 + random.normal(0, 0.7, _ROWS)
         if self.classes:
             y = y.argsort().argsort() * self.classes // _ROWS
-        return pl.DataFrame({f"x{at}": column for at, column in enumerate(X.T)} | {"y": y})
+        columns = {f"x{at}": column for at, column in enumerate(X.T)}
+        if "no_text" in getattr(self.definition, "provides", ()):
+            columns["remark"] = [_REMARK.format(*row) for row in X]
+        return pl.DataFrame(columns | {"y": y})
 
     @cached_property
     def untidy_table(self) -> pl.DataFrame:

@@ -41,7 +41,7 @@ DUMMY = Learner(
     name="dummy",
     summary="the class shares, or the mean, whatever the features",
     fit=_fit,
-    needs=Needs(numbers=False, no_gaps=False),
+    needs=Needs(numbers=False, no_gaps=False, no_text=False),
     takes_weights=True,
     sees_all_classes=True,
 )

@@ -3,7 +3,19 @@
 from collections.abc import Iterable
 from typing import Any
 
-from voteql.builtin.steps import cols, encode, impute, minmax, pca, quantile, scale, select, targets
+from voteql.builtin.steps import (
+    cols,
+    encode,
+    impute,
+    minmax,
+    pca,
+    quantile,
+    scale,
+    select,
+    targets,
+    words,
+)
+from voteql.builtin.steps.words.terms import Vocabulary
 from voteql.plugin import Format, Picked, Step, TargetStep, hookimpl
 
 
@@ -18,6 +30,7 @@ def voteql_steps() -> Iterable[Step | TargetStep]:
         cols.COLS,
         impute.IMPUTE,
         encode.ENCODE,
+        words.WORDS,
         targets.LOG_TARGET,
         targets.RELATIVE,
         targets.OFFSET,
@@ -41,6 +54,9 @@ def voteql_formats() -> Iterable[Format]:
         Format.of("logarithm", targets.Logarithm),
         Format.of("ratio", targets.Ratio),
         Format.of("difference", targets.Difference),
+        Format.of("worded", words.Worded),
+        Format.of("term_projection", words.TermProjection),
+        Format.of("vocabulary", Vocabulary),
     )
 
 

@@ -31,7 +31,7 @@ COLS = Step(
     options=(Option("names", options.COLUMNS, options.REQUIRED, "the columns to keep"),),
     positional="names",
     fit=_fit,
-    needs=Needs(numbers=False, no_gaps=False),
+    needs=Needs(numbers=False, no_gaps=False, no_text=False),
     keeps_names=True,
     fits_target=False,
 )

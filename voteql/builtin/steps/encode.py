@@ -111,15 +111,6 @@ class Encoded(Stored):
         return by_column.T
 
 
-def _targets(training: Training) -> Array:
-    """(outputs, rows): the value, or an indicator for each of the commonest classes."""
-    if not training.labels:
-        return training.y[None]
-    wanted = 1 if len(training.labels) == 2 else _MOST_CLASS_COLUMNS
-    commonest = np.argsort(-np.bincount(training.y), kind="stable")[:wanted]
-    return np.asarray(commonest[:, None] == training.y, dtype=float)
-
-
 def _level_means(cells: Array, targets: Array, weights: Array) -> LevelMeans:
     codes, weights = _codes(cells), weights / weights.mean()
     size = int(codes.max()) + 2
@@ -146,7 +137,9 @@ def _fit(training: Training, levels: int) -> FittedStep:
             codes = np.flatnonzero(np.bincount(_codes(X[:, column])))
             coder = Indicators(codes)
             if len(codes) > min(levels, max(2, _MOST_INDICATOR_CELLS // len(X))):
-                coder = _level_means(X[:, column], _targets(training), weights)
+                coder = _level_means(
+                    X[:, column], training.target_columns(_MOST_CLASS_COLUMNS), weights
+                )
                 target_coded.append((column, slice(len(made), len(made) + coder.width)))
         else:
             continue
@@ -161,8 +154,11 @@ def _cross_fitted(
     step: FittedStep, training: Training, weights: Array, target_coded: list[tuple[int, slice]]
 ) -> FittedStep:
     """A training row's level means come from other folds, so they hold nothing of its target."""
-    assert step.transformer
-    output, targets = step.transformer.transform(training.X), _targets(training)
+    assert isinstance(step.transformer, Encoded)
+    output, targets = (
+        step.transformer.transform(training.X),
+        training.target_columns(_MOST_CLASS_COLUMNS),
+    )
     folds = training.splitter.folds(5)
     for column, place in target_coded:
         cells = training.X[:, column]

@@ -12,14 +12,18 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from voteql.data.cells.labels import LabelIndex, in_level_order, is_blank, merge_spellings, tidy
 from voteql.data.columns.column import Column
+from voteql.data.columns.text import TextColumn, mean_words, rough_words
+from voteql.data.roles import Mention, Roles
 from voteql.stored import require
 
 if TYPE_CHECKING:
-    from voteql.data.roles import Roles
     from voteql.data.table import Table
 
 UNSEEN = -1
 _DOTTED_CODE = re.compile(r"0[0-9]+\.[0-9]*[1-9][0-9]*")
+_MANY_LEVELS = 50
+_WORDY = 2  # words in a level
+_SHARED_WORDS = 5
 
 
 @dataclass(frozen=True)
@@ -28,10 +32,15 @@ class CategoryColumn(Column):
 
     kind: Literal["category"] = "category"
     levels: tuple[str, ...] = ()  # sorted, so that codes do not depend on row order
+    wordy: bool = False  # like car models: levels share words, so it is also read as text
 
     @classmethod
     def learn(cls, table: Table, name: str, roles: Roles) -> Self:
-        return cls(name, levels=in_level_order(level_counts(table, name)))
+        levels = in_level_order(level_counts(table, name))
+        wordy = (
+            len(levels) >= _MANY_LEVELS and mean_words(levels) >= _WORDY and _share_words(levels)
+        )
+        return cls(name, levels=levels, wordy=wordy and Mention(name) not in roles.categorical)
 
     def check(self) -> None:
         require(len(set(self.levels)) == len(self.levels), "a level is repeated")
@@ -40,9 +49,19 @@ class CategoryColumn(Column):
         found = self._index.find(text)
         return found if found is not None else nan if is_blank(text) else UNSEEN
 
+    @property
+    def features(self) -> tuple[Column, ...]:
+        return (self, TextColumn(self.name)) if self.wordy else (self,)
+
     @cached_property
     def _index(self) -> LabelIndex:
         return LabelIndex(self.levels)
+
+
+def _share_words(levels: tuple[str, ...]) -> bool:
+    """Whether several words each mark out some levels, as none does in `store 1`, `store 2`."""
+    levels_with = Counter(word for level in levels for word in set(rough_words(level)))
+    return sum(1 < count < len(levels) for count in levels_with.values()) >= _SHARED_WORDS
 
 
 def level_counts(table: Table, name: str, real: Collection[str] = ()) -> Counter[str]:

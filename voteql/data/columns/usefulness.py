@@ -1,17 +1,16 @@
-"""Columns that a model should not learn from: identifiers, row numbers, free text, constants."""
+"""Columns whose values, taken whole, teach nothing: identifiers, row numbers, constants, text."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from voteql.data.cells.labels import is_blank
 from voteql.data.columns.category import level_counts
 from voteql.data.columns.readings import has_fractions, likely_kind, readings
+from voteql.data.columns.text import mean_words
 from voteql.data.forks import has_polars_threads
 from voteql.data.table import Cells, Table
 
@@ -21,11 +20,13 @@ ROW_NUMBER = "a row number"
 ROW_LABEL = "a row label"
 IDENTIFIER = "an identifier"
 FREE_TEXT = "free text"
-JUDGEMENTS = (EMPTY, CONSTANT, ROW_NUMBER, ROW_LABEL, IDENTIFIER, FREE_TEXT)
+JUDGEMENTS = (EMPTY, CONSTANT, ROW_NUMBER, ROW_LABEL, IDENTIFIER)
 
 _ENOUGH_ROWS = 10  # in fewer, values are all different or in order by chance
 _LONG_RUN = 200  # a longer run of consecutive numbers is not ages or years
 _LARGE = 20_000
+_PHRASE_WORDS, _SENTENCE_WORDS = 2.75, 5
+_MOST_SET_ANSWERS = 20  # a form may offer this many sentences to choose from
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+")
 _ID_ENDINGS = ("编号", "序号", "編號", "番号", "学号", "工号", "单号")
 _ID_WORDS = {"id", "uid", "uuid", "guid", "rowid", "userid", "rownames", "unnamed"}
@@ -45,8 +46,10 @@ def reason_to_leave_out(table: Table, name: str, kind: str, whole: Table) -> str
     """Judged on `table`, the training rows; only the numbering of rows is judged on `whole`."""
     if name in table.index_names:
         return ROW_LABEL
+    if kind == "text":
+        return None
     if kind == "category":
-        return _text_reason(table, name)
+        return table.remember((name, "reason"), lambda: _text_reason(table, name))
     read = readings(table, name, kind)
     values = read.either
     if _is_flat(values[:100]) and _is_flat(values) and len(read.units) < 2:
@@ -68,16 +71,25 @@ def is_named_as_identifier(table: Table, name: str) -> bool:
 
 def _text_reason(table: Table, name: str) -> str | None:
     cells = table.cells[name]
-    if len(table) > _LARGE:
-        sample = cells.sample(2_000)
-        # Spare a column of unique texts the work of merging their spellings.
-        if len(set(sample)) > 0.99 * len(sample) and _distinct(cells) > 0.9 * len(table):
-            return FREE_TEXT if _is_prose(sample) else IDENTIFIER
+    # Spare a column of sentences, or of unique texts, the work of merging their spellings.
+    sample = cells.sample(2_000)
+    distinct = dict.fromkeys(sample)
+    if len(distinct) > _MOST_SET_ANSWERS and mean_words(distinct) > _SENTENCE_WORDS + 1:
+        return FREE_TEXT
+    unique = len(table) > _LARGE and len(distinct) > 0.99 * len(sample)
+    if unique and _distinct(cells) > 0.9 * len(table):
+        return FREE_TEXT if mean_words(distinct) >= _PHRASE_WORDS else IDENTIFIER
     counts = level_counts(table, name)
     filled = counts.total()
+    single = sum(count == 1 for count in counts.values())
+    if (
+        single >= min(3, filled)
+        and 3 * single >= len(counts)
+        and mean_words(counts) >= _SENTENCE_WORDS
+    ):
+        return FREE_TEXT
     if len(counts) < 2:
         return _sameness(filled, len(table))
-    single = sum(count == 1 for count in counts.values())
     share = _distinct_share_of_identifier(table, name)
     if share and len(counts) > max(share * filled, 2):
         return IDENTIFIER
@@ -85,9 +97,7 @@ def _text_reason(table: Table, name: str) -> str | None:
         return None
     # Most rows with a value of their own: nothing learnt from them carries over to a new row.
     if 2 * single > filled:
-        return FREE_TEXT if _is_prose(counts) else IDENTIFIER
-    if single >= 3 and 3 * single >= len(counts) and _is_prose(counts, words=5):
-        return FREE_TEXT
+        return FREE_TEXT if mean_words(counts) >= _PHRASE_WORDS else IDENTIFIER
     return None
 
 
@@ -121,15 +131,6 @@ def _distinct_share_of_identifier(table: Table, name: str) -> float | None:
     if not set(words) <= _NUMBER_WORDS | _NUMBERED:
         return None
     return 0.9 if words[-1] in _NUMBER_WORDS or name.endswith("#") else 1
-
-
-def _is_prose(texts: Collection[str], words: int = 3) -> bool:
-    sample = [text for text in texts if not is_blank(text)]
-    # Scripts without spaces have about two characters to a word.
-    lengths = (
-        len(text.split()) + sum(letter >= "\u3040" for letter in text) / 2 for text in sample
-    )
-    return sum(lengths) >= words * len(sample)
 
 
 def _distinct(cells: Cells) -> int:

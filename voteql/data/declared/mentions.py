@@ -13,7 +13,7 @@ from voteql.data.table import Table
 from voteql.errors import Diagnostic, VoteQLError, did_you_mean, listing
 
 SINGLE_ROLES = ("id", "group", "time", "sample_weight", "folds")
-_LIST_ROLES = ("drop", "features", "categorical", "numeric", "date", "conditions", "voters")
+_LIST_ROLES = ("drop", "features", "categorical", "numeric", "date", "text", "conditions", "voters")
 _CLASHES = (
     ("drop", "features"),
     ("categorical", "numeric"),
@@ -21,6 +21,7 @@ _CLASHES = (
     ("numeric", "date"),
     ("categorical", "sample_weight"),
     ("date", "sample_weight"),
+    *((role, "text") for role in ("categorical", "numeric", "date", "sample_weight", "time")),
     *((role, "features") for role in ("id", "group", "sample_weight", "folds")),
 )
 _BARE_WORD = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
@@ -72,7 +73,7 @@ def missing_values(roles: Roles, table: Table) -> tuple[tuple[str, tuple[str, ..
 
 
 def target_clashes(roles: Roles, target: str) -> list[Diagnostic]:
-    uses = {role: f"`{role}`" for role in (*SINGLE_ROLES, "drop", "features", "date")}
+    uses = {role: f"`{role}`" for role in (*SINGLE_ROLES, "drop", "features", "date", "text")}
     uses |= {"conditions": "a condition or a target step", "voters": "`column[...]`"}
     return [
         Diagnostic(

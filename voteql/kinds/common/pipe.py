@@ -22,7 +22,7 @@ from voteql.kinds.common.fitted import Answerer, Fitted
 from voteql.kinds.common.node import Node
 from voteql.plugin.definitions import Definition, Step
 from voteql.plugin.formats import Format
-from voteql.plugin.training import Feature, FittedStep, Training, Transformer
+from voteql.plugin.training import AnyTransformer, Feature, FittedStep, Training
 
 Steps = tuple[Config[Step], ...]
 
@@ -72,7 +72,9 @@ def training_of(frame: Frame, seed: int) -> Training:
     splitter = Splitter(frame.table, frame.rows, bool(frame.labels), seed)
     X = frame.X.view()
     X.flags.writeable = False
-    return Training(X, frame.y, frame.weights, frame.labels, frame.features, seed, splitter)
+    return Training(
+        X, frame.y, frame.weights, frame.labels, frame.features, seed, splitter, frame.table.texts
+    )
 
 
 def _fit_step(step: Config[Step], frame: Frame) -> tuple[FittedStep, Frame]:
@@ -80,7 +82,7 @@ def _fit_step(step: Config[Step], frame: Frame) -> tuple[FittedStep, Frame]:
     if fitted.transformer is None:
         return FittedStep(None), frame
     X = fitted.training_output
-    X = np.asarray(fitted.transformer.transform(frame.X) if X is None else X, dtype=float)
+    X = np.asarray(frame.transformed(fitted.transformer) if X is None else X, dtype=float)
     features = fitted.features or (Feature("", "number"),) * X.shape[1]
     if X.shape != (len(frame), len(features)):
         raise ValueError(f"`{step.name}` gave shape {X.shape}, not {(len(frame), len(features))}")
@@ -90,14 +92,14 @@ def _fit_step(step: Config[Step], frame: Frame) -> tuple[FittedStep, Frame]:
 def _transform(step: FittedStep, frame: Frame) -> Frame:
     if step.transformer is None:
         return frame
-    return replace(frame, X=step.transformer.transform(frame.X), features=step.features or ())
+    return replace(frame, X=frame.transformed(step.transformer), features=step.features or ())
 
 
-def transformers_of(steps: Sequence[FittedStep]) -> tuple[Transformer, ...]:
+def transformers_of(steps: Sequence[FittedStep]) -> tuple[AnyTransformer, ...]:
     return tuple(step.transformer for step in steps if step.transformer is not None)
 
 
-def through(frame: Frame, transformers: Sequence[Transformer]) -> Frame:
+def through(frame: Frame, transformers: Sequence[AnyTransformer]) -> Frame:
     for transformer in transformers:
         frame = frame.through(transformer)
     return frame
@@ -105,7 +107,7 @@ def through(frame: Frame, transformers: Sequence[Transformer]) -> Frame:
 
 @dataclass(frozen=True)
 class FittedPipe(Fitted):
-    transformers: tuple[Transformer, ...]
+    transformers: tuple[AnyTransformer, ...]
     model: Fitted
 
     @staticmethod

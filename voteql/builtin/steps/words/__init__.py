@@ -1,0 +1,199 @@
+"""`words`: each text column becomes a linear model's scores, its main topics and its length.
+
+The sparse matrix of terms never leaves this step, so every learner can use what it gives.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from voteql.builtin.steps.words.sparse_ridge import ridge_slopes
+from voteql.builtin.steps.words.terms import LONGEST_NGRAM, Sparse, Unit, Vocabulary
+from voteql.plugin import (
+    Array,
+    Feature,
+    FittedStep,
+    Needs,
+    Option,
+    Step,
+    Stored,
+    Texts,
+    TextsByColumn,
+    Training,
+    are_positions,
+    is_array,
+    options,
+    parallel_map,
+    require,
+)
+
+_MOST_CLASS_SCORES = 100
+_MOST_TOPICS = 1_000
+_SHORT_TEXT_WORDS = 25  # in longer texts, characters cost five times as much and add little
+_SAMPLE_TEXTS = 1_000
+_TOPIC_ROWS = 5_000
+_USUAL_TOPICS = 24
+_ROWS_PER_TOPIC = 200  # on small tables, more topics are mostly noise
+
+
+@dataclass(frozen=True)
+class TermProjection(Stored):
+    """What one text column becomes: its TF-IDF row times `axes`, and then its length."""
+
+    name: str
+    vocabularies: tuple[Vocabulary, ...]
+    axes: Array  # (terms of all the vocabularies, outputs)
+
+    def check(self) -> None:
+        terms = sum(len(each.terms) for each in self.vocabularies)
+        require(is_array(self.axes, terms, None), "its axes do not match its terms")
+        require(self.axes.shape[1] <= _MOST_CLASS_SCORES + _MOST_TOPICS, "it has too many axes")
+
+    @cached_property
+    def _precise_axes(self) -> Array:
+        return self.axes.astype(float)  # sums in single precision would vary by machine
+
+    def apply(self, texts: Texts, cells: Array) -> Array:
+        projected = _tf_idf(self.vocabularies, texts, cells) @ self._precise_axes
+        return np.column_stack([projected, _log_lengths(texts, cells)])
+
+
+@dataclass(frozen=True)
+class Worded(Stored):
+    """The other columns first, then what each projection makes of its column."""
+
+    others: Array
+    projections: tuple[tuple[int, TermProjection], ...]
+
+    def check(self) -> None:
+        read = np.array([column for column, _ in self.projections], int)
+        distinct = are_positions(self.others) and are_positions(read)
+        require(distinct, "its columns are not distinct positions")
+
+    def transform_text(self, X: Array, texts: TextsByColumn) -> Array:
+        made = [each.apply(texts[each.name], X[:, column]) for column, each in self.projections]
+        return np.hstack([X[:, self.others], *made])
+
+
+def _tf_idf(vocabularies: tuple[Vocabulary, ...], texts: Texts, cells: Array) -> Sparse:
+    from scipy import sparse
+
+    parts = [each.tf_idf(texts, cells) for each in vocabularies]
+    if len(parts) < 2:
+        return parts[0] if parts else sparse.csr_array((len(cells), 0), dtype=np.float32)
+    return sparse.hstack(parts, format="csr") * len(parts) ** -0.5
+
+
+def _log_lengths(texts: Texts, cells: Array) -> Array:
+    return np.log1p(list(map(len, texts.read(cells))))
+
+
+def _are_short(texts: Texts, cells: Array) -> bool:
+    """Spaces are counted, so a script without them always gets its n-grams of characters."""
+    sample = [text for text in texts.read(cells[:: len(cells) // _SAMPLE_TEXTS + 1]) if text]
+    return sum(len(text.split()) for text in sample) <= _SHORT_TEXT_WORDS * len(sample)
+
+
+def _vocabularies(
+    texts: Texts, cells: Array, ngrams: int, characters: bool | str, terms: int
+) -> tuple[Vocabulary, ...]:
+    wanted: dict[Unit, tuple[int, int]] = {"word": (1, ngrams)}
+    if _are_short(texts, cells) if characters == "auto" else characters:
+        wanted["char_wb"] = (2, 4)
+    learned = (Vocabulary.learn(texts, cells, *each, terms) for each in wanted.items())
+    return tuple(each for each in learned if len(each.terms))
+
+
+def _scores(training: Training, X: Sparse, alpha: float) -> tuple[Array, Array]:
+    """The slopes, and scores for the training rows that hold nothing of a row's own target."""
+    targets = training.target_columns(_MOST_CLASS_SCORES).T
+    if not training.labels:
+        targets = (targets - targets.mean()) / (targets.std() or 1)
+    weights = np.ones(len(targets)) if training.weights is None else training.weights
+
+    def slopes(rows: Array | None) -> Array:
+        if rows is None:
+            return ridge_slopes(X, targets, weights, alpha)
+        return ridge_slopes(X[rows], targets[rows], weights[rows], alpha)
+
+    def scores(fold: tuple[Array, Array]) -> Array:
+        train, test = fold
+        return np.asarray(X[test] @ slopes(train))
+
+    folds, crossed = training.splitter.folds(5), np.zeros(targets.shape)
+    for (_, test), held_out in zip(folds, parallel_map(scores, folds), strict=True):
+        crossed[test] = held_out
+    return slopes(None), crossed
+
+
+def _topics(X: Sparse, count: int | str, seed: int) -> Array:
+    """(terms, topics): the directions in which the texts differ most."""
+    from sklearn.utils.extmath import randomized_svd
+
+    if isinstance(count, str):
+        count = min(_USUAL_TOPICS, X.shape[0] // _ROWS_PER_TOPIC)
+    sample = X[:: X.shape[0] // _TOPIC_ROWS + 1]
+    if not (count := min(count, *sample.shape)):
+        return np.zeros((X.shape[1], 0), np.float32)
+    _, lengths, axes = randomized_svd(sample, count, n_iter=2, random_state=seed)
+    return np.asarray(axes[lengths > 1e-3 * lengths[0]].T)
+
+
+def _fit(
+    training: Training,
+    ngrams: int,
+    characters: bool | str,
+    terms: int,
+    topics: int | str,
+    alpha: float,
+) -> FittedStep:
+    features = training.features
+    others = [at for at, each in enumerate(features) if each.kind != "text"]
+    if len(others) == len(features):
+        return FittedStep(None)
+    made, outputs, projections = [features[at] for at in others], [training.X[:, others]], []
+    for column, (name, kind) in enumerate(features):
+        if kind != "text":
+            continue
+        texts, cells = training.texts[name], training.X[:, column]
+        vocabularies = _vocabularies(texts, cells, ngrams, characters, terms)
+        X = _tf_idf(vocabularies, texts, cells)
+        slopes, scores = _scores(training, X, alpha)
+        axes = _topics(X, topics, training.seed)
+        outputs.append(np.column_stack([scores, X @ axes, _log_lengths(texts, cells)]))
+        made += [Feature(name, "number")] * outputs[-1].shape[1]
+        projections.append((column, TermProjection(name, vocabularies, np.hstack([slopes, axes]))))
+    transformer = Worded(np.array(others, dtype=np.intp), tuple(projections))
+    return FittedStep(transformer, tuple(made), np.hstack(outputs))
+
+
+WORDS = Step(
+    name="words",
+    summary="text becomes a linear model's scores, its topics and its length (added where needed)",
+    options=(
+        Option("ngrams", options.whole(1, LONGEST_NGRAM), 2, "the most words in a term"),
+        Option(
+            "characters",
+            options.FLAG | options.one_of("auto"),
+            "auto",
+            "runs of 2 to 4 characters are terms too; auto, in short texts",
+        ),
+        Option("terms", options.whole(), 50_000, "the most terms of words, and of characters"),
+        Option(
+            "topics",
+            options.whole(0, _MOST_TOPICS) | options.one_of("auto"),
+            "auto",
+            "how many SVD components; auto, one for 200 rows, up to 24",
+        ),
+        Option("alpha", options.POSITIVE, 2.0, "the linear model's penalty"),
+    ),
+    fit=_fit,
+    modules=("scipy.sparse.linalg", "sklearn.feature_extraction.text"),
+    needs=Needs(numbers=False, no_gaps=False, no_text=False),
+    provides=("no_text",),
+    keeps_names=True,
+    fits_target=False,
+)
