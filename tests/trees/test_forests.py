@@ -7,7 +7,8 @@ from numpy.testing import assert_array_equal
 from sklearn import ensemble
 from sklearn.model_selection import KFold
 
-from tests.trees.helpers import forest, table
+from tests.trees.helpers import defaults, forest, table, training
+from voteql.builtin.learners.trees import CART
 from voteql.threads import Budget, parallel_map, working
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
@@ -93,3 +94,20 @@ def test_any_number_of_threads_grows_the_same_forest(n_classes, splitter):
     for name, array in stored[0].items():
         assert_array_equal(stored[1][name], array)
         assert_array_equal(stored[2][name], array)
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 5])
+def test_a_batch_grows_the_trees_that_single_calls_do(n_classes):
+    X, y, _ = table(n_classes, gaps=0.05)
+    options = {"features": 2, "class_weight": "balanced" if n_classes else None}
+    refit = CART.prepare(training(X, y), **defaults(CART) | options)
+    random = np.random.default_rng(0)
+    weights = random.poisson(1, (4, len(y))).astype(float)
+    samples = weights, [7, 8, 9, 10], [random.permutation(5)[:3] for _ in weights]
+    alone = list(map(refit, *samples))
+    for batched, single in zip(refit.batch(*samples), alone, strict=True):
+        assert_array_equal(batched.predict(X), single.predict(X))
+
+    weights[2] = 0
+    with pytest.raises(ValueError, match="not all zero"):
+        refit.batch(*samples)

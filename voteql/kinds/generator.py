@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Self
@@ -29,13 +29,16 @@ from voteql.kinds.learner import FittedLearner, LearnerNode
 from voteql.plugin.definitions import Generator, Learner, Rule
 from voteql.plugin.formats import Format
 from voteql.plugin.picked import Picked
-from voteql.plugin.training import Joined, Refit, Training
+from voteql.plugin.training import BatchRefit, Joined, Predictor, Refit, Training
 from voteql.stored import require
 from voteql.threads import check_cancelled, parallel_map
 
 _PIECE_ROWS = 16_384
 _SHARED_ROWS = 2_048  # below this, a second thread costs more than it saves
 _HELD_CELLS = 2**21
+# Members of a small table are fitted several at a call, or threads would queue for the interpreter.
+_BATCH_MEMBERS = 10
+_BATCH_CELLS = 2**21
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -158,17 +161,15 @@ class _BoundMember:
         weights: Array | None = None,
         columns: Array | None = None,
     ) -> _MemberFit:
-        node, frame, salt = self._node, self._frame, salted(self._node.config.seed, index)
+        node, frame = self._node, self._frame
         weights = frame.weights if weights is None else weights
-        seen = None
-        if counts is not None and node.config.definition.out_of_bag:
-            seen = np.packbits(counts > 0)
+        seen = None if counts is None else self._seen(counts)
         if self.takes_weights and counts is not None:
             weights, counts = counts.astype(float) if weights is None else counts * weights, None
         if self._refit:
             weights = np.ones(len(frame)) if weights is None else weights
-            predictor = self._refit(weights, salted(self._seed, salt), columns)
-            return _MemberFit(FittedLearner(predictor, node.member.gives, len(frame.labels)), seen)
+            predictor = self._refit(weights, self._refit_seed(index), columns)
+            return _MemberFit(self._as_model(predictor), seen)
         if columns is not None:
             features = tuple(frame.features[at] for at in columns)
             frame = replace(frame, X=frame.X[:, columns], features=features)
@@ -177,10 +178,43 @@ class _BoundMember:
         elif weights is not None and not weights.all():
             frame, weights = frame.take(np.flatnonzero(weights)), weights[weights != 0]
         frame = replace(frame, weights=weights if self.takes_weights else None)
-        model = build_and_run(node.member.fit, frame, salt)
+        model = build_and_run(node.member.fit, frame, salted(node.config.seed, index))
         if columns is not None:
             model = FittedPipe((Picked(columns),), model)
         return _MemberFit(model, seen)
+
+    def fit_samples(
+        self, n: int, draw: Callable[[int], tuple[Array, Array | None]]
+    ) -> list[_MemberFit]:
+        frame, refit = self._frame, self._refit
+
+        def fit_one(index: int) -> _MemberFit:
+            counts, columns = draw(index)
+            return self.fit(index, counts=counts, columns=columns)
+
+        if not isinstance(refit, BatchRefit):
+            return parallel_map(fit_one, range(n))
+
+        def fit_batch(indexes: range) -> list[_MemberFit]:
+            counts, columns = zip(*map(draw, indexes), strict=True)
+            weights = np.array(counts, float)
+            if frame.weights is not None:
+                weights *= frame.weights
+            predictors = refit.batch(weights, list(map(self._refit_seed, indexes)), columns)
+            return list(map(_MemberFit, map(self._as_model, predictors), map(self._seen, counts)))
+
+        size = min(max(_BATCH_CELLS // max(frame.X.size, 1), 1), _BATCH_MEMBERS, -(-n // 4))
+        batches = parallel_map(fit_batch, [range(n)[at : at + size] for at in range(0, n, size)])
+        return [member for batch in batches for member in batch]
+
+    def _refit_seed(self, index: int) -> int:
+        return salted(self._seed, salted(self._node.config.seed, index))
+
+    def _as_model(self, predictor: Predictor) -> Fitted:
+        return FittedLearner(predictor, self._node.member.gives, len(self._frame.labels))
+
+    def _seen(self, counts: Array) -> Array | None:
+        return np.packbits(counts > 0) if self._node.config.definition.out_of_bag else None
 
     def predict(self, fitted: _MemberFit) -> Decision:
         return fitted.model.decide(self._frame)

@@ -44,6 +44,7 @@ from voteql.plugin.metric import Metric
 from voteql.plugin.options import Option, OptionError
 from voteql.plugin.picked import Picked
 from voteql.plugin.training import (
+    BatchRefit,
     Committee,
     Feature,
     FittedStep,
@@ -65,15 +66,15 @@ from voteql.texts import Texts, TextsByColumn
 from voteql.threads import check_cancelled, parallel_map, spare_threads
 
 __all__ = [
-    "BOTH_TASKS", "CLASSIFICATION", "REGRESSION", "Array", "Combiner", "Committee", "Decision",
-    "Feature", "FittedEstimator", "FittedStep", "Format", "Generator", "Gives", "HeldOut", "Joined",
-    "Learned", "Learner", "Member", "Metric", "Needs", "NestedPredictor", "Option", "OptionError",
-    "Options", "Picked", "Predictor", "Recipe", "Refit", "Router", "Rule", "Shape", "Stacker",
-    "Step", "Stored", "TargetStep", "TargetTransformer", "Task", "TextTransformer", "Texts",
-    "TextsByColumn", "TrainedRule", "Training",
-    "Transformer", "Truth", "Voter", "Votes", "are_positions", "check_cancelled", "count_votes",
-    "estimator_learner", "fit_estimator", "hookimpl", "is_array", "largest", "limits", "losses",
-    "mean_and_deviation", "normalised", "note", "one_hot", "options", "parallel_map",
-    "refuse_other_task", "require", "row_weights", "smallest", "softmax", "spare_threads",
-    "validation_split", "weighted_average", "weighted_log_sum", "weighted_median", "weighted_sum",
+    "BOTH_TASKS", "CLASSIFICATION", "REGRESSION", "Array", "BatchRefit", "Combiner", "Committee",
+    "Decision", "Feature", "FittedEstimator", "FittedStep", "Format", "Generator", "Gives",
+    "HeldOut", "Joined", "Learned", "Learner", "Member", "Metric", "Needs", "NestedPredictor",
+    "Option", "OptionError", "Options", "Picked", "Predictor", "Recipe", "Refit", "Router", "Rule",
+    "Shape", "Stacker", "Step", "Stored", "TargetStep", "TargetTransformer", "Task",
+    "TextTransformer", "Texts", "TextsByColumn", "TrainedRule", "Training", "Transformer", "Truth",
+    "Voter", "Votes", "are_positions", "check_cancelled", "count_votes", "estimator_learner",
+    "fit_estimator", "hookimpl", "is_array", "largest", "limits", "losses", "mean_and_deviation",
+    "normalised", "note", "one_hot", "options", "parallel_map", "refuse_other_task", "require",
+    "row_weights", "smallest", "softmax", "spare_threads", "validation_split", "weighted_average",
+    "weighted_log_sum", "weighted_median", "weighted_sum",
 ]  # fmt: skip

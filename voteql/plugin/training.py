@@ -111,6 +111,16 @@ Refit = Callable[[Array, int, Array | None], Predictor]
 
 
 @runtime_checkable
+class BatchRefit(Protocol):
+    """A `Refit` that can also make several fits in one call, as it would one at a time."""
+
+    def batch(
+        self, weights: Array, seeds: Sequence[int], columns: Sequence[Array | None]
+    ) -> Sequence[Predictor]:
+        """A fit for each row of `weights`. All are allowed the same number of columns."""
+
+
+@runtime_checkable
 class Transformer(Protocol):
     def transform(self, X: Array) -> Array: ...
 
@@ -186,6 +196,12 @@ class Member(Protocol):
         columns: Array | None = None,
     ) -> Any:
         """Fit member `index` on `counts` copies of each row, or with `weights` for the user's."""
+
+    def fit_samples(self, n: int, draw: Callable[[int], tuple[Array, Array | None]]) -> list[Any]:
+        """Fit `n` members on the idle threads, each on the `counts, columns` of `draw(index)`.
+
+        Every sample must have the same number of columns.
+        """
 
     def predict(self, fitted: Any) -> Decision:
         """A fitted member's answers on all the training rows."""

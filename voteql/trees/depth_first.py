@@ -1,4 +1,4 @@
-"""Grow one tree, depth first. See `workspace` for the layout, and `layout` for the result."""
+"""Grow trees, depth first. See `workspace` for the layout, and `layout` for the result."""
 
 import math
 
@@ -17,17 +17,24 @@ _SCATTERED = 10
 
 
 @kernel
-def grow_tree(
+def grow_trees(
     binned: BinnedColumns,
     targets: Floats,
     weights: Floats,
     columns: Integers,
-    seed: int,
+    seeds: Integers,
     rule_records: Records,
     work: Workspace,
-) -> int:
-    """Fill `work.tree`, and return how many nodes it has: 0 for bad weights."""
-    return _grow(binned, targets, weights, columns, seed, rule_records[0], work)
+    starts: Integers,
+) -> None:
+    """Grow a tree for each row of `weights` and `columns`, end to end in `work.tree`.
+
+    Tree t stops at `starts[t + 1]`. One with bad weights has no nodes.
+    """
+    for t in range(len(seeds)):
+        starts[t + 1] = _grow(
+            binned, targets, weights[t], columns[t], seeds[t], rule_records[0], work, starts[t]
+        )
 
 
 @inlined
@@ -39,16 +46,17 @@ def _grow(
     seed: int,
     rules: Record,
     work: Workspace,
+    root: int,
 ) -> int:
     n_rows, total_weight = _list_rows(weights, work.rows)
     if not 0 < total_weight < np.inf:
-        return 0
+        return root
     node = work.node[0]
     node.random = seed
     for label in range(len(work.pure_leaf)):
         work.pure_leaf[label] = -1
 
-    n_nodes = 0
+    n_nodes = root
     _set_task(work.pending[0], 0, n_rows, 0, 0, 0, LEFT)
     n_pending = 1
     while n_pending:
@@ -83,7 +91,7 @@ def _grow(
             work.tree[parent].links[side] = place - parent
 
     # Left until now, when the reads that each threshold needs can wait on memory together.
-    for place in range(n_nodes):
+    for place in range(root, n_nodes):
         if work.tree[place].links[LEFT]:
             work.tree[place].number = _threshold(binned, work.tree[place], work.cuts[place])
     return n_nodes

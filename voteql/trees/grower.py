@@ -2,7 +2,9 @@
 
 import math
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +13,7 @@ from numpy.typing import NDArray
 from voteql.trees import workspace
 from voteql.trees.array_types import Floats, Integers, Records
 from voteql.trees.bins import BinnedColumns
-from voteql.trees.depth_first import grow_tree
+from voteql.trees.depth_first import grow_trees
 from voteql.trees.forest import Forest
 from voteql.trees.layout import MAX_LINK, MAX_WIDTH, PackedTrees, concatenate
 
@@ -69,22 +71,36 @@ class TreeGrower:
 
     def grow(self, weights: Floats, seed: int, columns: Integers | None = None) -> Forest:
         """Grow a tree on the rows of non-zero weight, splitting only on `columns` if given."""
+        return self.grow_batch(np.asarray(weights)[None], [seed], [columns])[0]
+
+    def grow_batch(
+        self, weights: Floats, seeds: Sequence[int], columns: Sequence[Integers | None]
+    ) -> list[Forest]:
+        """Do what `grow` does for each row of `weights`, in one call of the kernel.
+
+        Every tree must be allowed the same number of columns.
+        """
         binned = self._binned
         weights = np.ascontiguousarray(weights, np.float64).view()
         weights.setflags(write=False)  # so that one compiled kernel takes either kind
-        if weights.shape != self._targets.shape:
-            raise ValueError(f"expected {binned.n_rows} weights, got shape {weights.shape}")
-        usable = self._all_columns.copy() if columns is None else self._checked_columns(columns)
-        work = self._workspace()
-        n_nodes = grow_tree(
-            binned, self._targets, weights, usable, int(seed) % 2**63, self._rules, work
-        )
-        if n_nodes == 0:
-            raise ValueError("weights must be finite, none negative and not all zero")
-        trees = PackedTrees(concatenate([work.tree[:n_nodes]]), np.array((0, n_nodes), np.int64))
-        return Forest(trees, binned.n_columns, max(self._n_classes, 1))
+        if weights.shape != (len(seeds), binned.n_rows) or len(columns) != len(seeds):
+            raise ValueError(f"expected {binned.n_rows} weights a tree, got shape {weights.shape}")
+        usable = np.array([self._checked_columns(each) for each in columns])
+        states = np.array([int(seed) % 2**63 for seed in seeds], np.int64)
+        work, starts = self._workspace(len(seeds)), np.zeros(len(seeds) + 1, np.int64)
+        grow_trees(binned, self._targets, weights, usable, states, self._rules, work, starts)
 
-    def _checked_columns(self, columns: Integers) -> Integers:
+        nodes, trees = concatenate([work.tree[: starts[-1]]]), []
+        for start, stop in pairwise(starts.tolist()):
+            if start == stop:
+                raise ValueError("weights must be finite, none negative and not all zero")
+            tree = PackedTrees(nodes[start:stop], np.array((0, stop - start), np.int64))
+            trees.append(Forest(tree, binned.n_columns, max(self._n_classes, 1)))
+        return trees
+
+    def _checked_columns(self, columns: Integers | None) -> Integers:
+        if columns is None:
+            return self._all_columns
         distinct = np.unique(columns)
         n_columns = self._binned.n_columns
         if len(distinct) and not (
@@ -93,11 +109,11 @@ class TreeGrower:
             raise ValueError(f"columns must be whole numbers from 0 to {n_columns - 1}")
         return distinct.astype(np.uint32)
 
-    def _workspace(self) -> workspace.Workspace:
+    def _workspace(self, n_trees: int) -> workspace.Workspace:
         work: workspace.Workspace | None = getattr(self._per_thread, "work", None)
-        if work is None:
-            binned = self._binned
-            work = workspace.allocate(binned.n_rows, self._n_classes, len(binned.rare_code))
+        n_rows, n_flags = self._binned.n_rows, len(self._binned.rare_code)
+        if work is None or len(work.tree) < 2 * n_rows * n_trees:
+            work = workspace.allocate(n_rows, self._n_classes, n_flags, n_trees)
             self._per_thread.work = work
         return work
 

@@ -111,11 +111,11 @@ class Workspace(NamedTuple):
     lanes: Records  # each lane's split
     lane_class_weights: Floats
     lane_results: Floats  # two numbers for each lane
-    tree: Records
+    tree: Records  # the nodes of a batch of trees
     cuts: Records  # for each split in `tree`, the keys on either side of it
 
 
-def allocate(n_rows: int, n_classes: int, n_flags: int) -> Workspace:
+def allocate(n_rows: int, n_classes: int, n_flags: int, n_trees: int) -> Workspace:
     width = max(n_classes, 2)
     padded_bins = MISSING + MARKS_PER_WORD
     return Workspace(
@@ -146,6 +146,6 @@ def allocate(n_rows: int, n_classes: int, n_flags: int) -> Workspace:
         lanes=np.zeros(LANES, SEARCH),
         lane_class_weights=np.empty(width * LANES),
         lane_results=np.zeros(2 * LANES),
-        tree=np.empty(2 * n_rows, NODE),
-        cuts=np.empty(2 * n_rows, CUT),
+        tree=np.empty(2 * n_rows * n_trees, NODE),
+        cuts=np.empty(2 * n_rows * n_trees, CUT),
     )

@@ -1,10 +1,9 @@
 """`bag`: members fitted on random samples of the rows and columns."""
 
-from typing import Any
-
 import numpy as np
 
 from voteql.plugin import (
+    Array,
     Committee,
     Generator,
     Gives,
@@ -13,7 +12,6 @@ from voteql.plugin import (
     Options,
     limits,
     options,
-    parallel_map,
 )
 
 
@@ -23,13 +21,13 @@ def _grow(
     rows, columns = member.training.X.shape
     size, width = max(1, round(frac * rows)), options.share_of(features, columns)
 
-    def fit(index: int) -> Any:
+    def draw(index: int) -> tuple[Array, Array | None]:
         random = member.random(index)
         drawn = random.integers(rows, size=size) if replace else random.permutation(rows)[:size]
         kept = np.sort(random.permutation(columns)[:width]) if width < columns else None
-        return member.fit(index, counts=np.bincount(drawn, minlength=rows), columns=kept)
+        return np.bincount(drawn, minlength=rows), kept
 
-    return Committee(parallel_map(fit, range(n)))
+    return Committee(member.fit_samples(n, draw))
 
 
 def _rule(gives: Gives, given: Options) -> str:

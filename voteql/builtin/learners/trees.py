@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
@@ -109,15 +109,29 @@ def _prepare(
         )
         return TreeGrower(binned, training.y, n_classes, settings)
 
-    def refit(weights: Array, seed: int, columns: Array | None) -> FittedTrees:
-        if class_weights is not None:
-            weighted = weights * class_weights
-            # A small sample can hold only classes that count for nothing.
-            weights = weighted if weighted.any() else weights
-        n_allowed = n_columns if columns is None else len(columns)
-        return FittedTrees(grower(n_allowed).grow(weights, seed, columns), n_classes > 0)
+    return _TreeRefit(grower, class_weights, n_columns, n_classes > 0)
 
-    return refit
+
+@dataclass(frozen=True)
+class _TreeRefit:
+    grower: Callable[[int], Any]  # the `TreeGrower` for trees that may use so many columns
+    class_weights: Array | None
+    n_columns: int
+    classifies: bool
+
+    def __call__(self, weights: Array, seed: int, columns: Array | None) -> FittedTrees:
+        return self.batch(weights[None], [seed], [columns])[0]
+
+    def batch(
+        self, weights: Array, seeds: Sequence[int], columns: Sequence[Array | None]
+    ) -> list[FittedTrees]:
+        if self.class_weights is not None:
+            weighted = weights * self.class_weights
+            # A small sample can hold only classes that count for nothing.
+            weights = np.where(weighted.any(axis=1, keepdims=True), weighted, weights)
+        grower = self.grower(self.n_columns if columns[0] is None else len(columns[0]))
+        trees = grower.grow_batch(weights, seeds, columns)
+        return [FittedTrees(tree, self.classifies) for tree in trees]
 
 
 def _fit(training: Training, **given: Any) -> Predictor:
