@@ -61,6 +61,15 @@ def test_it_is_learned_from_rows_that_the_model_did_not_see():
     assert any("threshold" in note for note in model.notes)
 
 
+def test_a_learned_rule_beneath_it_aims_at_probabilities():
+    def chances(model):
+        return voteql.fit(f"target y\nmetrics f1\n{model}", TABLE).predict_proba(NEW)
+
+    expected = chances("greedy(lr, knn[k=1], metric=log_loss)")
+    np.testing.assert_array_equal(chances("greedy(lr, knn[k=1]) threshold 0.2"), expected)
+    assert not np.array_equal(chances("greedy(lr, knn[k=1])"), expected)
+
+
 def test_it_adds_no_fit_to_a_learned_rule():
     def fits(clause):
         spec = f"target y\nmetrics f1\nweighted(lr, nb) {clause}"

@@ -36,7 +36,7 @@ from voteql.plugin.formats import Format
 from voteql.plugin.training import Feature, FittedStep, Transformer
 from voteql.stored import Stored, require
 
-_ERROR_MODEL = "et[n=30, min_samples_leaf=10, features=1.0]"
+_ERROR_MODEL = "et[n=20, min_samples_leaf=10, features=1.0]"
 _ERROR_FOLDS = 3
 # The forest's sizes are noisy, so bounds that follow them only most of the way are narrower.
 _POWER = 0.8

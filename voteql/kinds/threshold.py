@@ -22,6 +22,7 @@ from voteql.kinds.common.clause import ClauseCall, FittedClause, HeldOutClauseNo
 from voteql.kinds.common.config import Config
 from voteql.kinds.common.node import Node
 from voteql.kinds.common.requirements import require_output
+from voteql.kinds.rule import RuleNode
 from voteql.language import syntax
 from voteql.language.values import check_word, literal
 from voteql.plugin import options
@@ -57,13 +58,22 @@ def add_clause(node: Node, call: ClauseCall) -> Node:
     else:
         policy = Policy(_positive(call), float(kind))
     return ThresholdNode(
-        model=node,
+        model=_aimed_at_probabilities(node),
         policy=policy,
         metric=Config(metric, {}, 0) if metric else None,
         split=InnerSplit(call.seed) if metric else None,
         gives=node.gives,
         text=f"{node.text} {clause.span.text}",
     )
+
+
+def _aimed_at_probabilities(node: Node) -> Node:
+    """A rule that learns for the spec's metric of labels would judge answers that are not given."""
+    training = node.training if isinstance(node, RuleNode) else None
+    if training and training.stand_in and registry()[training.metric].reads == "labels":
+        smooth = replace(training, metric=training.stand_in, stand_in=None, costs=None)
+        return replace(node, training=smooth)  # type: ignore[call-arg]
+    return node
 
 
 def _positive(call: ClauseCall) -> int:
