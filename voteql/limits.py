@@ -10,3 +10,5 @@ PLANNED_FITS = 100_000
 GENERATED_FITS = 10_000_000
 CLASSES = 1_000
 TEXT_CHARACTERS = 1_000_000
+VOTERS = 10_000  # under `votes`
+VOTER_CELLS = 20_000_000  # voters × items, where a model needs each of them as a column

@@ -63,6 +63,7 @@ MODELS = {
         'when joined < "2021-01-01" or town = Ely then stump, else nb)',
     ),
     "text": ("level", "cols[remark, age] | soft(lr, words[topics=2, characters=false] | nb)"),
+    "crowd": ("level", "votes customer, left, guess\nhard(column[*]) else lr"),
     "ties": ("left", "hard(constant[yes], constant[no])"),
     "values": (
         "value",

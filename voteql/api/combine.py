@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any, TypeGuard, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,11 +12,12 @@ from numpy.typing import ArrayLike
 from voteql import limits
 from voteql.core.decision import Decision
 from voteql.core.draws import draws
-from voteql.core.votes import Array, Votes
+from voteql.core.votes import Array, Gives, Votes
 from voteql.core.winners import Ties
 from voteql.errors import did_you_mean, listing, mistake
 from voteql.kinds.common.aggregator import Aggregator
-from voteql.plugin.definitions import Rule
+from voteql.plugin.definitions import Rule, TrainedRule
+from voteql.plugin.training import HeldOut, Learned
 from voteql.registry import registry
 
 _DIRECT_LABELS = 256  # whole labels below this are counted as they are, with no sort
@@ -33,8 +34,9 @@ def combine(
     ties: Ties = "random",
     classes: ArrayLike | None = None,
 ) -> Decision:
-    """Apply a fixed rule to (members, rows) of labels or values, or (members, rows, classes).
+    """Apply a rule to (members, rows) of labels or values, or (members, rows, classes).
 
+    The rule is a fixed one, or a trained one that needs no target and so learns from these votes.
     A data frame has a row for each item and a column for each member.
     None or NaN is an abstention. `classes` names the columns of probabilities; the result's
     `classes` names those of its `scores`. A tie's draw depends on the seed and the row's position.
@@ -57,9 +59,14 @@ def combine(
     else:
         values = _numbers(values, absent, rule)
     n_classes = 0 if labels is None else len(labels)
-    empty = Aggregator(
-        definition.name, definition.defaults, "scores", n_classes, ties, seed
-    ).start()
+    aggregator = Aggregator(definition.name, definition.defaults, "scores", n_classes, ties, seed)
+    if isinstance(definition, TrainedRule):
+        cast = member_weights if absent is None else member_weights * ~absent
+        learned = _learned(definition, Votes(values, cast, n_classes))
+        aggregator = replace(aggregator, arrays=dict(learned.arrays))
+        if learned.weights is not None:
+            member_weights = member_weights * learned.weights[:, None]
+    empty = aggregator.start()
     step = max(_FEWEST_PIECE_ROWS, _PIECE_CELLS // (len(values) + n_classes))
 
     def piece(start: int) -> Decision:
@@ -75,13 +82,25 @@ def combine(
     return replace(decision, prediction=labels.take(decision.prediction), classes=labels)
 
 
-def _rule(name: str) -> Rule:
+def _rule(name: str) -> Rule | TrainedRule:
     entry = registry().find(name) if registry().knows(name) else None
-    if entry is None or not isinstance(entry.definition, Rule):
-        known = [e.definition.name for e in registry().entries if isinstance(e.definition, Rule)]
+    if entry is None or not _needs_only_votes(entry.definition):
+        known = [e.definition.name for e in registry().entries if _needs_only_votes(e.definition)]
         cure = did_you_mean(name, known) or f"choose from {listing(known)}"
-        raise mistake(f"there is no fixed rule `{name}`", cure)
+        raise mistake(f"there is no fixed rule `{name}`, nor one that learns with no target", cure)
     return entry.definition
+
+
+def _needs_only_votes(definition: object) -> TypeGuard[Rule | TrainedRule]:
+    if isinstance(definition, TrainedRule):
+        return not definition.supervised and definition.features is None
+    return isinstance(definition, Rule)
+
+
+def _learned(rule: TrainedRule, votes: Votes) -> Learned:
+    gives: Gives = "probabilities" if votes.values.ndim == 3 else "labels"
+    each = (gives if votes.n_classes else "values",) * len(votes.values)
+    return rule.fit(HeldOut(votes, each, np.empty(0), None, "", lambda _: np.nan), **rule.defaults)
 
 
 def _checked(votes: ArrayLike) -> Array:
@@ -121,13 +140,13 @@ def _with_abstentions(column: Any) -> Array:
     return cells
 
 
-def _weights(weights: Any, members: int, rule: Rule) -> Array:
+def _weights(weights: Any, members: int, rule: Rule | TrainedRule) -> Array:
     given = np.ones(members) if weights is None else np.asarray(weights, dtype=float)
     if given.shape != (members,):
         raise mistake(f"there are {given.size} weights for {members} members", "give one for each")
     if not (np.isfinite(given).all() and given.min() >= 0 and given.any()):
         raise mistake("weights must be finite, none negative and not all zero")
-    if not rule.weighted and len(set(given) - {0}) > 1:
+    if not (isinstance(rule, Rule) and rule.weighted) and len(set(given) - {0}) > 1:
         raise mistake(f"`{rule.name}` does not weigh its members", "use only weights of 1 and 0")
     return given[:, None]
 
@@ -154,7 +173,9 @@ def _numbers(values: Array, absent: Array | None, rule: str) -> Array:
     return numbers
 
 
-def _probabilities(values: Array, absent: Array | None, labels: Array, rule: Rule) -> Array:
+def _probabilities(
+    values: Array, absent: Array | None, labels: Array, rule: Rule | TrainedRule
+) -> Array:
     if "classification" not in rule.tasks:
         raise mistake(f"`{rule.name}` is for values", "average probabilities with `soft`")
     if labels.shape != values.shape[2:]:

@@ -6,16 +6,16 @@ import os
 import warnings
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from voteql.data.dataset import Dataset
+from voteql.data.dataset import NO_TARGET, UNANSWERED, Dataset
 from voteql.data.file_options import DEFAULT_OPTIONS, FileOptions
 from voteql.data.roles import Mention, Roles
 from voteql.data.schema import Schema
 from voteql.engine.agenda import Progress
 from voteql.engine.cache import Cache
 from voteql.engine.scheduler import Engine
-from voteql.errors import Source, VoteQLError, listing, mistake
+from voteql.errors import Source, VoteQLError, counted, listing, mistake
 from voteql.language.parser import parse, read_spec
 from voteql.language.syntax import Spec
 from voteql.mistakes import Mistakes
@@ -24,6 +24,9 @@ from voteql.plan.draft import Draft, draft
 from voteql.plan.metrics import check_target
 from voteql.plan.problem import Problem
 from voteql.threads import available_cores
+
+if TYPE_CHECKING:
+    from voteql.data.table import Table
 
 SpecLike = str | os.PathLike[str] | Spec  # a str is the spec's text
 _NAMING_COLUMNS = ("target", "drop", "features", "categorical", "numeric", "id", "group", "time")
@@ -57,12 +60,16 @@ def read_problem(
     if not _names_columns(drafted.settings.roles):
         mistakes.raise_any()
 
+    from voteql.data.declared.long_form_hint import long_form_hint
     from voteql.data.inference import infer_schema
     from voteql.data.reading import read_table
+    from voteql.data.table import admitting
 
     with mistakes.noted():
         table = read_table(data, options)
-        schema = infer_schema(table, drafted.settings.roles)
+        hint = long_form_hint(table, drafted.settings.roles)
+        with admitting(hint or ""):
+            schema = infer_schema(table, drafted.settings.roles)
         if drafted.mistakes:
             # The table settles the task, and shows the mistakes that depend on its columns.
             drafted.plan(schema, len(table), schema.sample_weight is not None)
@@ -71,8 +78,31 @@ def read_problem(
     from voteql.data.encoding import encode
     from voteql.data.segments import segmented
 
-    encoded = segmented(encode(table, schema, "train"), table, schema, by)
-    return problem_of(drafted, schema, encoded, table.source)
+    with admitting(hint or ""):
+        dataset = segmented(encode(table, schema, "train"), table, schema, by)
+        if hint:
+            dataset = replace(dataset, notes=(Note("long form", "", hint), *dataset.notes))
+        return _with_all_rows(problem_of(drafted, schema, dataset, table.source), table)
+
+
+def _with_all_rows(problem: Problem, table: Table) -> Problem:
+    """Where the answers come from voters, a row with no target is answered all the same."""
+    from voteql.data.encoding import encode
+
+    schema, known = problem.schema, problem.table
+    by_voters = schema.crowd or not any(node.reads_features for node in problem.plan.ensembles)
+    notes = tuple(note for note in known.notes if note.topic != NO_TARGET)
+    if not (schema.voter_names and by_voters) or notes == known.notes:
+        return problem
+    all_rows = encode(table, schema, "predict")
+    text = (
+        f"`{schema.target}` is known for {len(known):,} of "
+        f"{counted(len(all_rows), 'item' if schema.crowd else 'row')}: those are scored, "
+        "and all are answered"
+    )
+    unreadable = (note for note in all_rows.notes if note.topic == UNANSWERED)
+    notes = (*notes, Note(NO_TARGET, table.source, text), *unreadable)
+    return replace(problem, table=replace(known, notes=notes), all_rows=all_rows)
 
 
 def problem_of(drafted: Draft, schema: Schema, table: Dataset, source: str) -> Problem:
@@ -106,7 +136,7 @@ def announced(problem: Problem) -> Problem:
 
 def _names_columns(roles: Roles) -> bool:
     others = [roles.sample_weight, roles.folds, roles.conditions, roles.voters, roles.date]
-    others += [roles.text, *(missing.columns for missing in roles.missing)]
+    others += [roles.text, roles.votes, *(missing.columns for missing in roles.missing)]
     return any(others) or any(getattr(roles, role) for role in _NAMING_COLUMNS)
 
 

@@ -53,7 +53,7 @@ def fit(
     check_outputs([output], paths)
     problem = read_problem(inputs.spec, inputs.data, target, options)
     node = choose(problem.plan, only, "--only ")
-    echo(heading(problem.schema, problem.source, len(problem.table), problem.guessed))
+    echo(heading(problem.schema, problem.source, problem.n_rows, problem.guessed))
     with connected(dask) if dask else nullcontext() as client, progress_bar() as progress:
         engine = engine_for(jobs, not no_cache, client, progress)
         model = fit_problem(problem, node, engine, inputs.data)

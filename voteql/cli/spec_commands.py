@@ -71,7 +71,7 @@ def run(
         raise mistake("`--proba` adds columns to the predictions", "add `--predictions OUT.csv`")
     problem = read_problem(inputs.spec, inputs.data, target, options, None if test else by)
     tested = read_test(problem, test, options, test_sheet, by)
-    echo(heading(problem.schema, problem.source, len(problem.table), problem.guessed), err=as_json)
+    echo(heading(problem.schema, problem.source, problem.n_rows, problem.guessed), err=as_json)
     with connected(dask) if dask else nullcontext() as client, progress_bar() as progress:
         engine = engine_for(jobs, not no_cache, client, progress)
         results = evaluate(problem, engine, tested, importance, proba)
@@ -111,7 +111,7 @@ def check(
 
         problem = read_problem(inputs.spec, inputs.data, target, options)
         notes = check_problem(problem)
-        echo(heading(problem.schema, problem.source, len(problem.table), problem.guessed))
+        echo(heading(problem.schema, problem.source, problem.n_rows, problem.guessed))
         print_notes(notes)
     echo("No mistakes found.")
 

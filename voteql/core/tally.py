@@ -33,6 +33,7 @@ class Arithmetic:
 class Tally:
     rule: Arithmetic
     n_classes: int
+    of_votes_cast: bool = False  # shares and the quorum leave abstentions out
     total: float = 0.0  # all the weight, abstentions included
     cast: Array | float = 0.0
     summed: Array | None = None
@@ -53,17 +54,19 @@ class Tally:
         scores = rule.combine(join_votes(self.held)) if self.summed is None else self.summed
         cast = np.asarray(self.cast, dtype=float).reshape(-1)
         silent = np.zeros(len(scores), dtype=bool) | (cast <= 0)
+        cast = np.where(cast > 0, cast, 1.0)
+        whole = cast if self.of_votes_cast else np.array([self.total])
         if rule.finish:
-            scores = rule.finish(scores, np.where(cast > 0, cast, 1.0))
+            scores = rule.finish(scores, cast)
         if not self.n_classes:
             return Decision(np.where(silent, np.nan, scores), None, silent, np.zeros_like(silent))
         if rule.quorum is not None:
-            rejected = ~has_quorum(scores, self.total, rule.quorum)
+            rejected = ~has_quorum(scores, whole, rule.quorum)
             winners, _ = pick_winners(scores)
-            return Decision(winners, scores / self.total, rejected, np.zeros_like(rejected))
+            return Decision(winners, scores / whole[:, None], rejected, np.zeros_like(rejected))
         winners, tied = pick_winners(scores, None if ties == "first" else draw, self.preference)
         tied &= ~silent
-        shares = scores / self.total if rule.gives == "shares" else normalised(scores)
+        shares = scores / whole[:, None] if rule.gives == "shares" else normalised(scores)
         return Decision(winners, shares, silent | tied if ties == "reject" else silent, tied)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -25,3 +26,29 @@ class Votes:
     weights: Array
     n_classes: int
     features: Array | None = None
+
+    def sparse(self) -> SparseVotes:
+        members, rows = self.values.shape[:2]
+        at_row, member = np.nonzero(np.broadcast_to(self.weights, (members, rows)).T)
+        values = self.values[member, at_row]
+        return SparseVotes(at_row, member, values, rows, members, self.n_classes)
+
+
+@dataclass(frozen=True)
+class SparseVotes:
+    """Only the votes that were cast: each array has an entry for each, in the order of the rows."""
+
+    rows: Array
+    members: Array  # -1 for a voter that training never saw
+    values: Array
+    n_rows: int
+    n_members: int
+    n_classes: int
+
+    def sparse(self) -> SparseVotes:
+        return self
+
+    def counts(self) -> Array:
+        """(rows, classes): how many votes each class got."""
+        cells = self.rows * self.n_classes + self.values
+        return np.bincount(cells, minlength=self.n_rows * self.n_classes).reshape(self.n_rows, -1)

@@ -51,7 +51,7 @@ def _nth_contender(contenders: Array, to_skip: Array) -> Array:
     return position
 
 
-def has_quorum(scores: Array, total: float, quorum: float) -> Array:
+def has_quorum(scores: Array, total: Array | float, quorum: float) -> Array:
     """Where some class has strictly more than the share `quorum` of all the weight."""
     enough: Array = across_classes(np.maximum, scores) > total * quorum * (1 + TOLERANCE)
     return enough

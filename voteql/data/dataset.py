@@ -8,9 +8,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from voteql.data.crowd import Crowd
 from voteql.notes import Note
 from voteql.texts import TextsByColumn
 
+NO_TARGET = "no target"  # the topic of the note that counts the rows without one
 UNANSWERED = "unanswered"  # the topic of the notes that name the unreadable rows
 
 
@@ -45,6 +47,7 @@ class Dataset:
     # By column name and coded like X. A voter's labels are indexes into the classes.
     conditions: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     voters: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    crowd: Crowd | None = None  # under `votes`, in place of `voters`
     # Not compared: the fingerprints in X say as much.
     texts: TextsByColumn = field(default_factory=dict, compare=False)
     # Labels that training never saw; `y` numbers them on from the last class.
@@ -59,3 +62,6 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.X)
+
+    def answers_of(self, voter: str) -> NDArray[Any]:
+        return self.crowd.answers_of(voter) if self.crowd else self.voters[voter]

@@ -23,7 +23,8 @@ from voteql.data.columns.column import Column
 from voteql.data.columns.missing import without_missing
 from voteql.data.columns.odd_rows import refuse_odd_rows
 from voteql.data.columns.text import texts_of
-from voteql.data.dataset import UNANSWERED, Dataset
+from voteql.data.dataset import NO_TARGET, UNANSWERED, Dataset
+from voteql.data.declared.long_form import LongForm
 from voteql.data.declared.mentions import in_spec, missing_column
 from voteql.data.declared.row_roles import ids_of, memberships, times_of, weights_of
 from voteql.data.declared.voters import bad_vote, votes_of
@@ -52,6 +53,8 @@ def _encoded(table: Table, schema: Schema, purpose: Purpose) -> Dataset:
     table = without_missing(
         table, [(found[it], values) for it, values in schema.missing if it in found]
     )
+    if schema.crowd:
+        return _encode_items(table, schema, found, purpose)
     if purpose != "train":
         numbers = [found[it.name] for it in schema.columns if it.kind == "number"]
         levels = (level for it in schema.columns if it.kind == "category" for level in it.levels)
@@ -93,6 +96,16 @@ def _encoded(table: Table, schema: Schema, purpose: Purpose) -> Dataset:
     if schema.time in found:
         dataset = replace(dataset, times=times_of(table, found[schema.time], measures[schema.time]))
     return _with_inputs(dataset, table, schema, found, notes, purpose)
+
+
+def _encode_items(table: Table, schema: Schema, found: dict[str, str], purpose: Purpose) -> Dataset:
+    assert schema.crowd
+    long_form = LongForm.of(table, (found[name] for name in schema.crowd.names))
+    long_form.refuse_varying(Mention(found[it]) for it in found if it not in schema.crowd.names)
+    items = encode(long_form.items, replace(schema, crowd=None, missing=()), purpose)
+    assert items.row_numbers is not None
+    crowd, notes = long_form.crowd(schema, items.row_numbers)
+    return replace(items, crowd=crowd, notes=(*items.notes, *notes))
 
 
 def _find_columns(table: Table, schema: Schema, purpose: Purpose) -> dict[str, str]:
@@ -263,6 +276,6 @@ def _with_target(
             note += f", taking {listing(words, most=4)} for a blank"
         if schema.classes and {word.casefold() for word in words} & BLANKS_OR_CLASSES:
             note += f" (if it is a class, write `categorical {in_spec(name)}`)"
-        notes.append(Note("no target", table.source, note))
+        notes.append(Note(NO_TARGET, table.source, note))
         table, y = table.take(np.flatnonzero(~absent)), y[~absent]
     return table, y.astype(np.int32 if schema.task == "classification" else np.float64)

@@ -10,6 +10,7 @@ import numpy as np
 
 from voteql.core.draws import row_keys
 from voteql.core.votes import Array
+from voteql.data.crowd import Crowd
 from voteql.data.dataset import Dataset
 
 
@@ -108,6 +109,8 @@ def _some_rows(table: Dataset, rows: Array) -> Dataset:
         value = getattr(table, name)
         if isinstance(value, np.ndarray):
             changes[name] = value[rows]
+        elif isinstance(value, Crowd):
+            changes[name] = value.take(rows)
         elif isinstance(value, dict) and name != "texts":
             changes[name] = {column: cells[rows] for column, cells in value.items()}
     return replace(table, **changes)

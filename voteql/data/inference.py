@@ -25,6 +25,7 @@ from voteql.data.columns.usefulness import (
     is_named_as_identifier,
     reason_to_leave_out,
 )
+from voteql.data.declared.long_form import LongForm
 from voteql.data.declared.mentions import (
     SINGLE_ROLES,
     in_spec,
@@ -63,10 +64,19 @@ def _inferred(table: Table, roles: Roles, labelled: bool) -> Schema:
     missing = missing_values(roles, table)
     table = without_missing(table, missing)
     refuse_odd_rows(table, [name for name in table.names if kind_of(table, name) == "number"])
+    if roles.votes:
+        long_form = LongForm.of(table, (each.text for each in roles.votes))
+        items, roles = long_form.for_items(roles)
+        schema = _typed(items, roles, labelled, long_form)
+        return long_form.completed(replace(schema, missing=missing), roles)
+    return replace(_typed(table, roles, labelled), missing=missing)
+
+
+def _typed(table: Table, roles: Roles, labelled: bool, long_form: LongForm | None = None) -> Schema:
     target = choose_target(table, roles) if labelled else None
     if target is not None and (clashes := target_clashes(roles, target)):
         raise VoteQLError(*clashes)
-    schema, rows = _outcome(table, target, roles, labelled)
+    schema, rows = _outcome(table, target, roles, labelled, long_form)
     notes = list(schema.notes)
     columns = _columns(rows, table, target, roles, notes)
     features = {it.name: it for it in columns if not isinstance(it, IgnoredColumn)}
@@ -79,13 +89,14 @@ def _inferred(table: Table, roles: Roles, labelled: bool) -> Schema:
             for name in (mention.text for mention in roles.conditions)
         ),
         measures=schema.measures + time,
-        missing=missing,
         notes=tuple(notes),
     )
     return with_voters(schema, rows, roles)
 
 
-def _outcome(table: Table, name: str | None, roles: Roles, labelled: bool) -> tuple[Schema, Table]:
+def _outcome(
+    table: Table, name: str | None, roles: Roles, labelled: bool, long_form: LongForm | None
+) -> tuple[Schema, Table]:
     """A schema that lacks only its columns, and the rows that training will keep."""
     target = None if name is None else read_target(table, name, roles)
     keep = target.present if target else np.ones(len(table), dtype=bool)
@@ -105,10 +116,12 @@ def _outcome(table: Table, name: str | None, roles: Roles, labelled: bool) -> tu
     notes = list(target.notes if target else ())
     if target and name is not None and task == "classification":
         counts = level_counts(rows, name, target.real_blanks)
+        if long_form:
+            counts = long_form.with_voted_classes(counts, roles)
         check_classes(counts, f"the target `{name}`", roles)
         notes += typing_notes(rows, CategoryColumn(name)) + mixture_note(rows, name)
     elif target is None and labelled:
-        task, counts = labels_of_voters(rows, roles)
+        task, counts = long_form.labels(roles) if long_form else labels_of_voters(rows, roles)
     classes = in_label_order(counts)
     named = {role: mention.text for role in SINGLE_ROLES if (mention := getattr(roles, role))}
     positive = choose_positive(classes, counts, roles) if labelled else None
@@ -145,7 +158,7 @@ def _columns(
     rows: Table, whole: Table, target: str | None, roles: Roles, notes: list[Note]
 ) -> tuple[AnyColumn | IgnoredColumn, ...]:
     reasons = {name: _reason(rows, whole, name, roles) for name in rows.names if name != target}
-    if all(reasons.values()) and not roles.only_voters:
+    if all(reasons.values()) and not (roles.only_voters or roles.votes):
         reasons = _last_resort(reasons, rows, notes)
 
     def column(name: str) -> AnyColumn | IgnoredColumn:
@@ -165,6 +178,8 @@ def _reason(rows: Table, whole: Table, name: str, roles: Roles) -> str | None:
             return reason
     if mention in roles.drop:
         return "dropped"
+    if roles.votes and not roles.reads_features:
+        return "read by no model"
     if roles.features:
         return "not among the features"
     if _declared_kind(name, roles) or rows.origin == "numeric array":

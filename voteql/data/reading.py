@@ -52,8 +52,11 @@ def read_table(
 
 
 def read_batches(source: Any, options: FileOptions, schema: Schema) -> Iterator[Table]:
-    """The rows of `read_table`, in batches of bounded size where the format allows."""
-    return _with_rows(_tables(source, options, schema, whole=False))
+    """The rows of `read_table`, in batches of bounded size where the format allows.
+
+    A table of `votes` is one batch, since an item's rows may lie anywhere in it.
+    """
+    return _with_rows(_tables(source, options, schema, whole=schema.crowd is not None))
 
 
 def _with_rows(tables: Iterator[Table]) -> Iterator[Table]:

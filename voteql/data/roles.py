@@ -48,6 +48,8 @@ class Roles:
     decimal: Literal["comma", "point"] | None = None
     conditions: tuple[Mention, ...] = ()  # columns that `route` conditions read
     voters: tuple[Mention, ...] = ()  # columns named in `column[...]`
+    votes: tuple[Mention, ...] = ()  # the item, the voter and the label of a long table
+    reads_features: bool = True
     only_voters: bool = False  # nothing in the spec learns from a target
 
 

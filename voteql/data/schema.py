@@ -16,6 +16,7 @@ from voteql.data.columns.column import Column, IgnoredColumn
 from voteql.data.columns.date import DateColumn
 from voteql.data.columns.number import ANY_SIZE, NumberColumn
 from voteql.data.columns.text import TextColumn
+from voteql.data.crowd import CrowdColumns
 from voteql.data.roles import WILDCARD
 from voteql.notes import Note
 from voteql.stored import Stored, require
@@ -40,6 +41,7 @@ class Schema(Stored):
     voters: tuple[NumberColumn | CategoryColumn, ...] = ()
     measures: tuple[NumberColumn | DateColumn, ...] = ()  # the time, the weight, a numeric target
     missing: tuple[tuple[str, tuple[str, ...]], ...] = ()  # columns, with values that are blanks
+    crowd: CrowdColumns | None = None  # under `votes`, in place of `voters`
     # These two serve only to plan and report a fit.
     voted_class: int = field(default=1, compare=False)  # what a voter, or `monotone`, is about
     notes: tuple[Note, ...] = field(default=(), compare=False)
@@ -63,10 +65,15 @@ class Schema(Stored):
         """The columns that are no features, each with its reason."""
         return {it.name: it.reason for it in self.columns if isinstance(it, IgnoredColumn)}
 
+    @property
+    def voter_names(self) -> tuple[str, ...]:
+        return self.crowd.voters if self.crowd else tuple(voter.name for voter in self.voters)
+
     @cached_property
     def inputs(self) -> tuple[str, ...]:
         """The names of the columns that a prediction cannot do without."""
         needed = {column.source for column in self._used}
+        needed |= set(self.crowd.names if self.crowd else ())
         return tuple(column.name for column in self.columns if column.name in needed)
 
     @cached_property

@@ -15,6 +15,7 @@ from voteql.data.columns.kinds import are_codes, kind_of
 from voteql.data.columns.missing import without_missing
 from voteql.data.columns.number import measure_column
 from voteql.data.dataset import Dataset, Segments
+from voteql.data.declared.long_form import LongForm
 from voteql.data.declared.mentions import missing_column
 from voteql.data.roles import Mention, Roles
 from voteql.data.schema import Schema, find_name
@@ -37,6 +38,11 @@ def segmented(encoded: Dataset, table: Table, schema: Schema, by: str | None) ->
     if name is None:
         raise VoteQLError(missing_column(Mention(by), table, table.names))
     table = without_missing(table, [(it, values) for it, values in schema.missing if it == name])
+    if schema.crowd:
+        names = [find_name(it, table.names) or it for it in schema.crowd.names]
+        long_form = LongForm.of(table, names)
+        long_form.refuse_varying([Mention(name)])
+        table = long_form.items
     if encoded.row_numbers is not None:
         table = table.take(np.searchsorted(table.row_numbers, encoded.row_numbers))
     column = _column(table, name, schema)

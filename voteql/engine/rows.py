@@ -59,6 +59,7 @@ class RowSet:
     positions: Array
     job: Job
     outer_fold: Array | None = None  # of each row, where inner splits may reuse the outer ones
+    all_voted: RowSet | None = None  # the rows whose votes a rule with no target may learn from
     _splits: dict[object, HeldOutRows] = field(default_factory=dict)
 
     @staticmethod
@@ -80,7 +81,7 @@ class RowSet:
         job = self.source.graph.add("lazy", None, Frame.take, self.source.job, positions)
         # The job's own copy, so that a set of rows is held once however often it is reached.
         outer_fold = None if self.outer_fold is None else self.outer_fold[some]
-        return RowSet(self.source, job.arguments[1], job, outer_fold)
+        return RowSet(self.source, job.arguments[1], job, outer_fold, self.all_voted)
 
     def remade(self, job: Job) -> RowSet:
         """The same rows, with the columns of the frame that `job` gives."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -81,9 +82,10 @@ class Evaluator:
                 self._plan(listing, train, tested, truth)
             if importance and truth:
                 self._plan_importance(train, tested, truth)
-        counted = [
-            job for it, w in self._wanted.items() if it.role != "baseline" for job in w.scores
-        ]
+        if self.folds.unscored:
+            self._plan_unscored(self.folds.unscored)
+        listed = [wanted for it, wanted in self._wanted.items() if it.role != "baseline"]
+        counted = [job for it in listed for job in (*it.scores, it.unscored) if job]
         self.fits = {job for job in needed(counted, lambda job: False) if job.kind == "fit"}
 
     def _choose_metrics(self) -> tuple[str, ...]:
@@ -114,9 +116,18 @@ class Evaluator:
         arguments = decision, truth, metrics, node.gives, keep
         return self._target(self.graph.add("light", node, _score, *arguments))
 
+    def _kept(self, listing: Listing) -> str:
+        return "all" if self._keeps_scores or listing.role != "member" else "labels"
+
+    def _plan_unscored(self, rows: RowSet) -> None:
+        self.graph.place = "the rows with no target"
+        for listing, wanted in self._wanted.items():
+            decision = listing.node.decide(self.builder, self.folds.whole, rows)
+            wanted.unscored = self._scored(listing.node, decision, None, self._kept(listing))
+
     def _plan(self, listing: Listing, train: RowSet, test: RowSet, truth: Job | None) -> None:
         node, builder, wanted = listing.node, self.builder, self._wanted[listing]
-        keep = "all" if self._keeps_scores or listing.role != "member" else "labels"
+        keep = self._kept(listing)
         wanted.scores.append(self._scored(node, node.decide(builder, train, test), truth, keep))
         core = node.layers[-1]
         if isinstance(core, RuleNode) and core.learns_weights:
@@ -124,6 +135,8 @@ class Evaluator:
         for layer in node.layers:
             for name, job in layer.learned_numbers(builder, train).items():
                 wanted.learned.setdefault(name, []).append(self._target(job))
+        if isinstance(core, RuleNode) and core.training and listing.role == "ensemble":
+            wanted.figures.append(self._target(core.figures(builder, train)))
         risky = next((it for it in node.layers if isinstance(it, RejectNode) and it.split), None)
         if risky and isinstance(found := risky.threshold(builder, train), Job):
             wanted.thresholds.append(self._target(found))
@@ -141,7 +154,8 @@ class Evaluator:
         schema, seed = self.problem.schema, self.problem.plan.settings.seed
         # Column by column, with the models kept: otherwise every shuffled copy would be held.
         self.builder.predicts_at_once = False
-        for column in schema.inputs:
+        votes = schema.crowd.names if schema.crowd else ()
+        for column in (name for name in schema.inputs if name not in votes):
             mixed = shuffled(test, column, seed)
             for listing in (each for each in self.listings if each.role == "ensemble"):
                 decision = listing.node.decide(self.builder, train, mixed)
@@ -163,11 +177,11 @@ class Evaluator:
         scores = [done[job] for wanted in self._wanted.values() for job in wanted.scores]
         noted = notes_on((listing.node for listing in self.listings), scores)
         recorder = Recorder(self._wanted, done, self.metrics, folds, self.builder)
-        return Evaluation(
+        evaluation = Evaluation(
             spec=problem.plan.spec.span.text,
             source=problem.source,
             schema=problem.schema,
-            rows=len(problem.table),
+            rows=problem.n_rows,
             tested=folds.tested,
             scheme=folds.scheme,
             description=folds.description,
@@ -186,3 +200,4 @@ class Evaluator:
             costs=problem.plan.costs,
             notes=(*problem.notes, *folds.notes, *texts(self.builder.notes), *noted),
         )
+        return replace(evaluation, unscored=recorder.unscored(evaluation))

@@ -13,6 +13,7 @@ from voteql.evaluation.evidence import Evidence
 from voteql.evaluation.leaderboard import Standing, Summary, leaderboard, summarise
 from voteql.evaluation.record import Evaluation, Outcome
 from voteql.evaluation.segment_scores import SegmentScores, segment_scores
+from voteql.evaluation.voters import VoterFindings, voter_findings
 
 
 class Findings:
@@ -103,6 +104,15 @@ class ModelFindings:
             return []
         answers = self.evidence.answers(self.members)
         return members.disputed_rows(self.evidence, self.outcome, answers)
+
+    @cached_property
+    def voters(self) -> VoterFindings | None:
+        return voter_findings(self.evidence, self.outcome)
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """Those of a trained rule that are about no single member."""
+        return {name: float(it) for name, it in self.outcome.figures.items() if not it.ndim}
 
     @cached_property
     def profile(self) -> profiles.Profile:

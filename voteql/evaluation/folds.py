@@ -40,8 +40,12 @@ class Folds:
                 self.overlap = find_overlap(table, test)
         elif table.y is None:
             self.description = "no evaluation, since there is no target"
+        elif _needs_no_folds(problem):
+            self.description = f"the {counted(len(table), 'row')} with a target"
         else:
             self._split(problem, whole)
+        self.whole, self.all_rows = whole, problem.all_rows or table
+        self.unscored = None if test else _without_target(problem, graph, engine)
 
     def _split(self, problem: Problem, whole: RowSet) -> None:
         table, settings = problem.table, problem.plan.settings
@@ -73,6 +77,19 @@ class Folds:
         if table.groups is not None:
             parts.append(f"grouped by {problem.schema.group}")
         self.description = ", ".join(parts)
+
+
+def _needs_no_folds(problem: Problem) -> bool:
+    """A few known answers can score voters, though they are too few to split."""
+    scheme, learns = problem.plan.settings.scheme, any(it.learns for it in problem.plan.ensembles)
+    return not learns and scheme.span is None and len(problem.table) < scheme.folds
+
+
+def _without_target(problem: Problem, graph: Graph, engine: Engine) -> RowSet | None:
+    if problem.all_rows is None or (rows := problem.every_row(graph, engine)) is None:
+        return None
+    every, known = (np.asarray(it.row_numbers) for it in (problem.all_rows, problem.table))
+    return rows.take(np.flatnonzero(~np.isin(every, known)))
 
 
 def _fold_of_each(splits: list[Split], rows: int) -> Array:

@@ -30,4 +30,5 @@ def find_overlap(trained: Dataset, tested: Dataset) -> Overlap | None:
 
 def _keys(table: Dataset) -> Array:
     assert table.y is not None
-    return row_keys(np.column_stack([table.X, *table.voters.values(), table.y]))
+    keys = row_keys(np.column_stack([table.X, *table.voters.values(), table.y]))
+    return keys ^ table.id_hashes if table.crowd and table.id_hashes is not None else keys

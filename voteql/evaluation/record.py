@@ -59,6 +59,10 @@ class Outcome:
     branch_taken: Array | None = None  # for each row of `Evaluation.tested`
     # Column -> how much worse the first metric is with that column shuffled.
     importance: Mapping[str, ByFold] = field(default_factory=dict)
+    voters: tuple[str, ...] = ()  # a rule's members; one that is a column goes by that name
+    reads_votes: bool = False  # they are all columns of labels, or a long table's values
+    # What a trained rule reports, as means over the folds: a number, or one for each of `voters`.
+    figures: Mapping[str, Array] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,8 @@ class Evaluation:
     overlap: Overlap | None = None
     costs: Costs | None = None
     notes: tuple[str, ...] = ()
+    # The rows that have votes and no target, answered after fitting on all that have one.
+    unscored: Evaluation | None = None
 
     @property
     def folds_train_each_other(self) -> bool:

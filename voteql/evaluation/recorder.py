@@ -14,8 +14,9 @@ from voteql.engine.calls import JobResult
 from voteql.engine.job_builder import JobBuilder
 from voteql.engine.jobs import Job
 from voteql.evaluation.folds import Folds
-from voteql.evaluation.record import Outcome
+from voteql.evaluation.record import Evaluation, Fold, Outcome
 from voteql.evaluation.roster import Listing
+from voteql.kinds.column import ColumnNode
 from voteql.kinds.common.aggregator import Aggregator
 from voteql.kinds.route import RouteNode
 from voteql.kinds.rule import RuleNode
@@ -32,7 +33,9 @@ class Wanted:
     learned: dict[str, list[Job]] = field(default_factory=dict)
     curve: dict[int, list[Job]] = field(default_factory=dict)
     shuffled: dict[str, list[Job]] = field(default_factory=dict)
+    figures: list[Job] = field(default_factory=list)
     out_of_bag: Job | None = None
+    unscored: Job | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,8 @@ class Recorder:
             },
         )
         core = node.layers[-1]
+        if isinstance(core, RuleNode) and listing.role == "ensemble":
+            outcome = self._with_voters(outcome, core, wanted)
         if isinstance(core, RouteNode) and node.compared_with:
             taken = core.branch_of(self.folds.all_tested)
             return replace(outcome, branches=core.branches, branch_taken=taken)
@@ -83,6 +88,36 @@ class Recorder:
             if node is core and not core.training:
                 return self._with_revote(outcome, core)
         return outcome
+
+    def unscored(self, evaluation: Evaluation) -> Evaluation | None:
+        if (rows := self.folds.unscored) is None:
+            return None
+        jobs = [wanted.unscored for wanted in self.wanted.values() if wanted.unscored]
+        return replace(
+            evaluation,
+            tested=self.folds.all_rows,
+            repeats=1,
+            folds=(Fold(rows.in_table, len(self.folds.whole)),),
+            metrics=(),
+            outcomes=tuple(
+                replace(outcome, decisions=(self.done[job].value[1],), metrics={})
+                for outcome, job in zip(evaluation.outcomes, jobs, strict=True)
+            ),
+        )
+
+    def _with_voters(self, outcome: Outcome, rule: RuleNode, wanted: Wanted) -> Outcome:
+        by_fold = [self.done[job].value for job in wanted.figures]
+        figures = {
+            name: np.mean([each[name] for each in by_fold if name in each], axis=0)
+            for name in dict.fromkeys(name for each in by_fold for name in each)
+        }
+        if wanted.votes and rule.opaque and rule.of_votes_cast:  # its voters are not listed
+            figures["weight"] = np.mean([self.done[job].value.weights for job in wanted.votes], 0)
+        names = tuple(it.column if isinstance(it, ColumnNode) else it.text for it in rule.members)
+        kinds = ("labels", "values") if self.folds.tested.crowd else ("labels",)
+        votes = all(isinstance(it, ColumnNode) and it.gives in kinds for it in rule.members)
+        distinct = len(set(names)) == len(names) > 1
+        return replace(outcome, voters=names, reads_votes=votes and distinct, figures=figures)
 
     def _first_metric(self, jobs: Sequence[Job]) -> list[float | None]:
         return [self.done[job].value[0][0] for job in jobs]

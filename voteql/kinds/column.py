@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from voteql.core.decision import Decision, highest
-from voteql.core.votes import Gives
+from voteql.core.votes import Array, Gives
 from voteql.data.frame import Frame
 from voteql.data.schema import Schema
 from voteql.engine.job_builder import JobBuilder
@@ -54,7 +54,9 @@ class FittedColumn(Fitted):
     positive: int | None
 
     def decide(self, frame: Frame) -> Decision:
-        cells = frame.table.voters[self.column][frame.rows]
+        return self.read(frame.table.answers_of(self.column)[frame.rows])
+
+    def read(self, cells: Array) -> Decision:
         blank = np.isnan(cells)
         if self.gives == "values":
             decision = Decision.of(cells)
@@ -69,7 +71,7 @@ class FittedColumn(Fitted):
         return replace(decision, rejected=blank)
 
     def check_against(self, schema: Schema) -> None:
-        require(any(voter.name == self.column for voter in schema.voters), "a voter is unknown")
+        require(self.column in schema.voter_names, "a voter is unknown")
 
 
 FORMATS = (Format.of("column_voter", FittedColumn),)

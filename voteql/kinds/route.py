@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -87,7 +87,12 @@ class RouteNode(Node):
                     "so there its model is fitted on all the rows"
                 )
                 builder.notes.append(Note("empty branch", subject, text))
-            row_sets.append(train.take(rows) if len(rows) else train)
+            own = train.take(rows) if len(rows) else train
+            if (voted := train.all_voted) and len(rows):
+                own = replace(
+                    own, all_voted=voted.take(np.flatnonzero(self.branch_of(voted) == at))
+                )
+            row_sets.append(own)
         return row_sets
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from voteql.core.decision import Decision, highest
 from voteql.core.tally import join_votes
 from voteql.core.truth import Costs, Truth
-from voteql.core.votes import Array, Gives
+from voteql.core.votes import Array, Gives, Votes
 from voteql.core.winners import Ties
 from voteql.data.frame import Frame
 from voteql.digests import later_field, salted
@@ -39,9 +39,10 @@ from voteql.plugin.training import AnyTransformer, FittedStep, HeldOut
 from voteql.registry import registry
 from voteql.stored import require
 
-# The cache keeps one map of arrays, so the weights travel among the rule's own.
+# The cache keeps one map of arrays, so the weights and figures travel among the rule's own.
 _WEIGHTS = "weights"
 _OWN = "own."
+_FIGURE = "figure."
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class RuleNode(Node):
     ties: Ties = "random"
     training: RuleTraining | None = None
     steps: Steps | None = None  # for a rule that reads the features
+    of_votes_cast: bool | None = later_field()  # under `votes`, an abstention has no share
 
     @property
     def configs(self) -> tuple[Config[Definition], ...]:
@@ -120,15 +122,28 @@ class RuleNode(Node):
         config = self.config.salted(builder.salt)
         salt = salted(config.seed, int(self.key[:8], 16))
         arguments = self.reads, builder.n_classes, self.ties, salt, self.weights
-        return Aggregator(config.name, config.options, *arguments)
+        return Aggregator(config.name, config.options, *arguments, of_votes_cast=self.of_votes_cast)
+
+    def taught_by(self, train: RowSet) -> RowSet:
+        """A rule that reads only votes can learn from every row's, and leak no truth."""
+        return train if self.learns or self.steps is not None else train.all_voted or train
+
+    def learned(self, builder: JobBuilder, train: RowSet) -> Job:
+        decisions, rows = out_of_fold(builder, self, self.members, self.taught_by(train))
+        return self._learned_from(builder, decisions, transformed(builder, self.steps, train, rows))
+
+    def _learned_from(self, builder: JobBuilder, decisions: list[Job], frame: Job) -> Job:
+        arguments = self.training, tuple(member.gives for member in self.members), decisions, frame
+        return builder.add("lazy", self, _learn, *arguments, stored=True)
+
+    def figures(self, builder: JobBuilder, train: RowSet) -> Job:
+        """The job that gives its `Learned.figures`."""
+        return builder.add("light", self, _named, _FIGURE, self.learned(builder, train))
 
     def trained_aggregator(self, builder: JobBuilder, train: RowSet) -> Job:
-        decisions, rows = out_of_fold(builder, self, self.members, train)
-        return self._trained_on(builder, decisions, transformed(builder, self.steps, train, rows))
+        return self._aggregator_from(builder, self.learned(builder, train))
 
-    def _trained_on(self, builder: JobBuilder, decisions: list[Job], frame: Job) -> Job:
-        arguments = self.training, tuple(member.gives for member in self.members), decisions, frame
-        learned = builder.add("lazy", self, _learn, *arguments, stored=True)
+    def _aggregator_from(self, builder: JobBuilder, learned: Job) -> Job:
         return builder.add("light", self, _with_learned, self.aggregator(builder), learned)
 
     @property
@@ -147,7 +162,8 @@ class RuleNode(Node):
             ]
 
         def decide(builder: JobBuilder, learning: RowSet, held: RowSet) -> Job:
-            aggregator = self._trained_on(builder, on(learning), learning.job)
+            learned = self._learned_from(builder, on(learning), learning.job)
+            aggregator = self._aggregator_from(builder, learned)
             return builder.add("lazy", self, Aggregator.decide, aggregator, on(held), held.job)
 
         decision, answered = cross_fitted(builder, self, split, inputs, decide)
@@ -196,9 +212,15 @@ class RuleNode(Node):
 def _learn(
     training: RuleTraining, gives: tuple[Gives, ...], decisions: Sequence[Decision], frame: Frame
 ) -> dict[str, Array]:
-    rule, n_classes, y = training.config.definition, len(frame.labels), frame.y
+    n_classes, features = len(frame.labels), training.config.definition.features
     votes = join_votes(tuple(as_votes(each, training.reads, n_classes) for each in decisions))
-    votes = replace(votes, features=frame.X if rule.features else None)
+    return learn(training, replace(votes, features=frame.X if features else None), gives, frame)
+
+
+def learn(
+    training: RuleTraining, votes: Votes, gives: tuple[Gives, ...], frame: Frame
+) -> dict[str, Array]:
+    rule, n_classes, y = training.config.definition, len(frame.labels), frame.y
     truth = Truth(
         frame.in_own_units(y), frame.weights, n_classes, training.positive, training.costs
     )
@@ -211,10 +233,14 @@ def _learn(
     examples = replace(held_out(training.metric), stand_in=stand_in)
     learned = rule.fit(examples, **training.config.options)
     arrays = {_OWN + name: np.asarray(array) for name, array in learned.arrays.items()}
+    for name, figure in learned.figures.items():
+        if np.shape(figure) not in ((), (len(gives),)):
+            raise ValueError(f"the figure `{name}` must be one number, or one for each member")
+        arrays[_FIGURE + name] = np.asarray(figure, dtype=float)
     if learned.weights is None:
         return arrays
     weights = np.asarray(learned.weights, dtype=float)
-    one_each = weights.shape == (len(decisions),)
+    one_each = weights.shape == (len(gives),)
     if not (one_each and weights.min() >= 0 and 0 < weights.sum() < np.inf):
         raise ValueError(f"`{rule.name}` must give each member a weight from 0, and not all 0")
     return arrays | {_WEIGHTS: weights / weights.sum()}
@@ -226,9 +252,14 @@ def _loss(metric: Metric, truth: Truth, frame: Frame, outputs: Array) -> float:
 
 
 def _with_learned(aggregator: Aggregator, learned: dict[str, Array]) -> Aggregator:
-    arrays = {name.removeprefix(_OWN): it for name, it in learned.items() if name != _WEIGHTS}
     weights = tuple(map(float, learned.get(_WEIGHTS, aggregator.weights)))
-    return replace(aggregator, weights=weights, arrays=arrays)
+    return replace(aggregator, weights=weights, arrays=_named(_OWN, learned))
+
+
+def _named(prefix: str, learned: dict[str, Array]) -> dict[str, Array]:
+    return {
+        name.removeprefix(prefix): it for name, it in learned.items() if name.startswith(prefix)
+    }
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ SETTINGS = (
     *("target", "task", "drop", "features", "categorical", "numeric", "id", "group", "time"),
     *("sample_weight", "evaluate", "metrics", "positive", "seed", "dates", "decimal"),
 )
-SOFT_SETTINGS = ("date", "text", "missing", "costs")  # these can also name a model
+SOFT_SETTINGS = ("date", "text", "missing", "costs", "votes")  # these can also name a model
 OPENING_WORDS = (*SETTINGS, *SOFT_SETTINGS, "let", "ensemble")
 SOFT_CLAUSES = ("threshold", "interval")  # and so can these
 CLAUSES = ("weights", "ties", *SOFT_CLAUSES, "reject", "else")

@@ -39,6 +39,7 @@ _FORMS = {
     "dates": "dates day_first",
     "decimal": "decimal comma",
     "missing": 'missing -200, "unknown" in COLUMN',
+    "votes": "votes ITEM, VOTER, LABEL",
     "let": "let NAME = MODEL",
     "ensemble": "ensemble NAME = MODEL",
     "weights": "weights 2,1,1` or `weights learned",

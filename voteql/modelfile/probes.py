@@ -14,6 +14,7 @@ from voteql.core.decision import Decision
 from voteql.core.votes import Array
 from voteql.data.columns.category import CategoryColumn
 from voteql.data.columns.column import Column
+from voteql.data.crowd import Crowd
 from voteql.data.dataset import Dataset
 from voteql.data.frame import Frame
 from voteql.data.schema import Schema
@@ -22,6 +23,7 @@ from voteql.stored import Stored, is_array, require
 from voteql.texts import Texts
 
 _ROWS = 24
+_CROWD_VOTERS = 8
 _TOLERANCE = 1e-6  # some libraries predict in single precision
 _YEAR = 365 * 86_400
 # Model files hold the answers to these, so they never change.
@@ -53,7 +55,7 @@ class Probes(Stored):
 
 def record(model: Fitted, schema: Schema) -> Probes:
     table = _made_up(model, schema)
-    frame = Frame.of(table)
+    frame = _frame(table, schema)
     with _quietly():
         try:
             rows, answers = _steady_answers(model, frame)
@@ -77,7 +79,7 @@ def still_holds(probes: Probes, model: Fitted, schema: Schema) -> bool:
         Dataset(probes.X, conditions=probes.conditions, voters=probes.voters, texts=_texts(schema)),
         probes.answers,
     )
-    columns = (table.conditions, schema.conditions), (table.voters, schema.voters)
+    columns = (table.conditions, schema.conditions), (table.voters, _voters(schema))
     require(
         table.X.shape[1] == len(schema.features)
         and all(stored.keys() == {it.name for it in known} for stored, known in columns),
@@ -86,11 +88,25 @@ def still_holds(probes: Probes, model: Fitted, schema: Schema) -> bool:
     if not len(table):
         return True
     with _quietly():
-        found = np.array([_summary(each) for each in model.probe(Frame.of(table))])
+        found = np.array([_summary(each) for each in model.probe(_frame(table, schema))])
         if found.shape != expected.shape:
             return False
         typical = np.median(np.abs(expected), axis=2, keepdims=True)
         return bool((abs(found - expected) <= _TOLERANCE * (abs(expected) + typical)).all())
+
+
+def _voters(schema: Schema) -> tuple[Column, ...]:
+    """Of a long table's, only the first few vote."""
+    if (crowd := schema.crowd) is None:
+        return schema.voters
+    return tuple(replace(crowd.label, name=name) for name in crowd.voters[:_CROWD_VOTERS])
+
+
+def _frame(table: Dataset, schema: Schema) -> Frame:
+    if schema.crowd is None:
+        return Frame.of(table)
+    cells = np.column_stack([table.voters[voter.name] for voter in _voters(schema)])
+    return Frame.of(replace(table, crowd=Crowd.of_columns(schema.crowd.voters, cells)))
 
 
 @contextmanager
@@ -175,4 +191,4 @@ def _made_up(model: Fitted, schema: Schema) -> Dataset:
     conditions = {column.name: cells(column, likely[column.name]) for column in schema.conditions}
     X = np.array([cells(column) for column in schema.features]).reshape(-1, _ROWS).T
     table = Dataset(X, conditions=conditions, texts=_texts(schema))
-    return replace(table, voters={column.name: votes(column) for column in schema.voters})
+    return replace(table, voters={column.name: votes(column) for column in _voters(schema)})

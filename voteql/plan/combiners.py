@@ -18,6 +18,7 @@ from voteql.kinds.common.config import Config, combiner_config
 from voteql.kinds.common.context import Context
 from voteql.kinds.common.node import Node, shared_gives
 from voteql.kinds.common.requirements import refuse_rejecting, require_output
+from voteql.kinds.crowd import over_crowd
 from voteql.kinds.generator import GeneratorNode
 from voteql.kinds.learner import LearnerNode
 from voteql.kinds.route import RouteNode
@@ -122,12 +123,15 @@ class _CombinerCall:
     def build(self) -> list[Variant]:
         picks = self.bound.picks + tuple(pick for each in self.chosen for pick in each.picks)
         if isinstance(self.definition, definitions.Stacker):
-            return [Variant(node, picks + more) for node, more in self._stacks()]
+            return [Variant(self._for_table(node), picks + more) for node, more in self._stacks()]
         if isinstance(self.definition, definitions.Generator):
             return [Variant(self._generator(), picks)]
         if isinstance(self.definition, definitions.Router):
             return [Variant(self._route(), picks)]
-        return [Variant(self._rule(), picks)]
+        return [Variant(self._for_table(self._rule()), picks)]
+
+    def _for_table(self, node: Node) -> Node:
+        return over_crowd(node, self.members, self.scope.context.schema)
 
     @property
     def members(self) -> tuple[Node, ...]:

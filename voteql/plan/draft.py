@@ -16,6 +16,7 @@ from voteql.data.splits import Scheme
 from voteql.errors import Diagnostic, OverLimit, Span, VoteQLError, mistake
 from voteql.kinds.common.context import Context, too_large
 from voteql.kinds.common.node import Node
+from voteql.kinds.crowd import check_over_crowd
 from voteql.language import syntax
 from voteql.mistakes import Mistakes
 from voteql.notes import Note, once_each
@@ -104,7 +105,8 @@ def draft(spec: syntax.Spec, task: Task | None = None, seed: int | None = None) 
         raise too_large(excess.span)
     mistakes = Mistakes()
     settings = read_settings(spec.settings, mistakes)
-    roles = replace(settings.roles, conditions=condition_columns(spec), voters=voter_columns(spec))
+    voters = () if settings.roles.votes else voter_columns(spec)  # a long table's are no columns
+    roles = replace(settings.roles, conditions=condition_columns(spec), voters=voters)
     if task and roles.task not in (None, task):
         message = f"the spec is for {roles.task}, and this estimator is for {task}"
         mistakes.found[Diagnostic(message, "leave out the `task` line", roles.task_span)] = None
@@ -126,6 +128,7 @@ def draft(spec: syntax.Spec, task: Task | None = None, seed: int | None = None) 
             failures.append(error.diagnostics)
         else:
             roles = replace(roles, only_voters=not any(node.learns for node in plan.ensembles))
+            roles = replace(roles, reads_features=any(it.reads_features for it in plan.ensembles))
             notes = plan.notes
             break
     else:
@@ -163,6 +166,9 @@ def _plan(spec: syntax.Spec, settings: Settings, shape: Shape, schema: Schema | 
             Mistakes.each(
                 _refuse_unweighted, (it for node in ensembles for it in node.unweighted_learners)
             )
+    with mistakes.noted():
+        if schema and schema.crowd:
+            Mistakes.each(lambda node: check_over_crowd(node, schema, shape.rows), ensembles)
     with mistakes.noted():
         if settings.stratify:
             context.check_task("`stratify`", CLASSIFICATION, settings.stratify)

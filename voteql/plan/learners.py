@@ -8,12 +8,13 @@ from typing import Any
 
 from voteql.core.votes import Task
 from voteql.data.roles import WILDCARD
-from voteql.data.schema import Schema, find_name, find_names
-from voteql.errors import Source, Span, VoteQLError
+from voteql.data.schema import Schema, find_names
+from voteql.errors import Source, Span, VoteQLError, did_you_mean, listing, mistake
 from voteql.kinds.column import ColumnNode
 from voteql.kinds.common.config import Config, Defined
 from voteql.kinds.common.context import Context
 from voteql.kinds.common.node import Node
+from voteql.kinds.crowd import CrowdVoterNode
 from voteql.kinds.learner import LearnerNode
 from voteql.language import syntax
 from voteql.language.parser import parse
@@ -63,9 +64,13 @@ def _per_voter(bound: Bound, option: str, schema: Schema) -> list[Bound]:
     from voteql.data.declared.mentions import in_spec  # it loads Polars, which `check` may not need
 
     written, span = bound.values[option], bound.spans[option]
-    names = find_names(written, [voter.name for voter in schema.voters])
+    names = find_names(written, schema.voter_names)
+    if not names:  # only in a long table: a wide one's columns are checked as it is read
+        voters = schema.voter_names
+        cure = did_you_mean(written, voters) or f"the voters are {listing(voters)}"
+        raise mistake(f"there is no voter `{written}`", cure, span)
     if WILDCARD not in written or names == [written]:
-        return [bound]
+        return [replace(bound, values=bound.values | {option: names[0]})]
     # In a sweep of patterns, the voter takes the place of the whole sweep.
     picks = tuple(pick for pick in bound.picks if pick.span != span)
     return [
@@ -131,17 +136,15 @@ def _recipe(
     return replace(node, opaque=not config.definition.shows_members)
 
 
-def _voter(written: str, context: Context) -> Node:
-    schema: Schema | None = context.schema
-    if context.task == "regression" or schema is None:
-        column = find_name(written, [each.name for each in schema.voters]) if schema else None
+def _voter(name: str, context: Context) -> Node:
+    schema = context.schema
+    kind = CrowdVoterNode if schema and schema.crowd else ColumnNode
+    if context.task == "regression":
+        return kind(column=name, positive=None, gives="values")
+    if schema is None:
         # Until the table is read, assume the kind that suits every combiner.
-        values = context.task == "regression"
-        return ColumnNode(
-            column=column or written, positive=None, gives="values" if values else "probabilities"
-        )
-    voters = {voter.name: voter for voter in schema.voters}
-    voter = voters[find_name(written, voters) or written]
+        return kind(column=name, positive=None, gives="probabilities")
+    voter = schema.crowd.label if schema.crowd else next(v for v in schema.voters if v.name == name)
     if voter.kind == "category":
-        return ColumnNode(column=voter.name, positive=None, gives="labels")
-    return ColumnNode(column=voter.name, positive=schema.voted_class, gives="probabilities")
+        return kind(column=name, positive=None, gives="labels")
+    return kind(column=name, positive=schema.voted_class, gives="probabilities")

@@ -23,6 +23,12 @@ class Problem:
     schema: Schema
     table: Dataset
     source: str
+    # Where voters answered rows that have no target: those rows and the others, without `y`.
+    all_rows: Dataset | None = None
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.all_rows or self.table)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -51,8 +57,17 @@ class Problem:
 
     def rows(self, graph: Graph, engine: Engine, table: Dataset | None = None) -> RowSet:
         """All the rows of the training table, or of another that has its schema."""
-        key = "table" if table is None else "other table"
-        table = self.table if table is None else table
+        if table is not None:
+            return self._rows(graph, engine, table, "other table")
+        rows = self._rows(graph, engine, self.table, "table")
+        if not self.schema.voter_names or self.table.times is not None:
+            return rows  # under `time`, later votes are as unknown as later truths
+        return replace(rows, all_voted=self.every_row(graph, engine) or rows)
+
+    def every_row(self, graph: Graph, engine: Engine) -> RowSet | None:
+        return self._rows(graph, engine, self.all_rows, "all rows") if self.all_rows else None
+
+    def _rows(self, graph: Graph, engine: Engine, table: Dataset, key: str) -> RowSet:
         table = replace(table, ids=None, group_names=(), segments=None, notes=())
         if engine.cache:
             # These key only the models that read them, so a new route or voter spoils no entry.

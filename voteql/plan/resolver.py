@@ -9,6 +9,7 @@ from voteql import limits
 from voteql.errors import OverLimit, Span, VoteQLError, mistake
 from voteql.kinds.common.context import Context, too_large
 from voteql.kinds.common.node import Node
+from voteql.kinds.crowd import CrowdVoterNode
 from voteql.language import syntax
 from voteql.language.parser import too_deep
 from voteql.language.values import Pick
@@ -52,6 +53,8 @@ class Resolver:
             variants = self.resolve(statement.model, upstream)
         finally:
             self._position = outer
+        if statement.reported:
+            check_sweep(len(variants), statement.model.span)
         if name is None:
             return variants
         named = []
@@ -82,8 +85,9 @@ class Resolver:
         if self._depth > 2 * limits.NESTING_DEPTH:
             raise too_deep(model.span)
         variants = self._resolve(model, upstream)
-        self.context.spend(len(variants), model.span)
-        check_sweep(len(variants), model.span)
+        models = sum(not isinstance(variant.node, CrowdVoterNode) for variant in variants)
+        self.context.spend(models, model.span)
+        check_sweep(models, model.span)
         if sum(variant.node.size for variant in variants) > limits.PLAN_MODELS:
             raise too_large(model.span)
         if any(variant.node.depth > limits.NESTING_DEPTH for variant in variants):

@@ -94,6 +94,11 @@ def _with(settings: Settings, setting: Setting) -> Settings:
     change: dict[str, Any] = {keyword: mentions[0]}
     if keyword in _COLUMN_LISTS:
         change[keyword] = getattr(settings.roles, keyword) + mentions
+    elif keyword == "votes":
+        if not len(set(mentions)) == len(mentions) == 3:
+            cure = "write `votes ITEM, VOTER, LABEL`"
+            raise mistake("`votes` takes three different columns", cure, setting.span)
+        change[keyword] = mentions
     elif len(values) > 1:
         message = f"`{keyword}` takes one value, and has {len(values)}"
         raise mistake(message, "keep one of them", values[1].span)

@@ -34,5 +34,6 @@ def add_clause(node: Node, call: ClauseCall) -> Node:
         if rule.name == "soft":
             message = "`ties soft` cannot settle a tie of `soft` itself"
             raise mistake(message, "use `ties first` or `ties reject`", clause.span)
-        require_output("`ties soft`", "probabilities", node.parts, "use `ties first`")
+        members = node.members if isinstance(node, RuleNode) else node.parts
+        require_output("`ties soft`", "probabilities", members, "use `ties first`")
     return replace(node, ties=ties)

@@ -10,6 +10,7 @@ from voteql.kinds.common.clause import ClauseCall, already_has
 from voteql.kinds.common.config import combiner_config
 from voteql.kinds.common.node import Node
 from voteql.kinds.common.requirements import refuse_rejecting
+from voteql.kinds.crowd import CrowdNode
 from voteql.kinds.rule import RuleNode
 from voteql.language import syntax
 from voteql.language.values import check_word, literal
@@ -57,6 +58,7 @@ def add_clause(node: Node, call: ClauseCall) -> Node:
             raise unweighted
         config = combiner_config(registry()[_WEIGHER], call.options.values, node.config.seed)
         refuse_rejecting("weights learned", node.members)
+        node = node.with_dense_members() if isinstance(node, CrowdNode) else node
         return replace(
             node, training=rule_training(call.context, config, node.members, call.options)
         )

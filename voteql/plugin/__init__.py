@@ -15,7 +15,7 @@ from voteql.core.aggregation import (
 from voteql.core.decision import Decision
 from voteql.core.moments import mean_and_deviation, weighted_average
 from voteql.core.truth import Truth
-from voteql.core.votes import Array, Gives, Task, Votes
+from voteql.core.votes import Array, Gives, SparseVotes, Task, Votes
 from voteql.notes import note
 from voteql.plugin import losses, options
 from voteql.plugin.definitions import (
@@ -70,7 +70,7 @@ __all__ = [
     "Decision", "Feature", "FittedEstimator", "FittedStep", "Format", "Generator", "Gives",
     "HeldOut", "Joined", "Learned", "Learner", "Member", "Metric", "Needs", "NestedPredictor",
     "Option", "OptionError", "Options", "Picked", "Predictor", "Recipe", "Refit", "Router", "Rule",
-    "Shape", "Stacker", "Step", "Stored", "TargetStep", "TargetTransformer", "Task",
+    "Shape", "SparseVotes", "Stacker", "Step", "Stored", "TargetStep", "TargetTransformer", "Task",
     "TextTransformer", "Texts", "TextsByColumn", "TrainedRule", "Training", "Transformer", "Truth",
     "Voter", "Votes", "are_positions", "check_cancelled", "count_votes", "estimator_learner",
     "fit_estimator", "hookimpl", "is_array", "largest", "limits", "losses", "mean_and_deviation",

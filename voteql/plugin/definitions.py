@@ -116,6 +116,7 @@ class TrainedRule(Definition, Arithmetic):
     single: bool = False  # takes exactly one member
     chooses: bool = False  # returns `Learned.weights`, so members are refitted only afterwards
     supervised: bool = True  # False if it never reads `HeldOut.y`, and allows for abstentions
+    sparse: bool = False  # it reads votes only through `sparse()`, so a crowd can be of any size
     check: Callable[[Task, Options], None] | None = None  # raises OptionError for a mistake
 
 

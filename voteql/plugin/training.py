@@ -173,6 +173,8 @@ class Learned:
 
     arrays: Mapping[str, Array] = field(default_factory=dict)
     weights: Array | None = None
+    # For the user to read: each is one number, or an array with one for each member.
+    figures: Mapping[str, Array | float] = field(default_factory=dict)
 
 
 class Member(Protocol):

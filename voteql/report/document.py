@@ -87,6 +87,13 @@ def _result(model: ModelFindings, numbers: Numbers) -> dict[str, Any]:
             "ambiguity": model.ambiguity,
             **vars(model.profile),
             "disputed_rows": model.disputed_rows,
+            "figures": model.figures,
+        }
+    if voters := model.voters:
+        extras |= {
+            "voters": voters.by_voter,
+            "krippendorff_alpha": voters.alpha,
+            "least_sure": voters.least_sure,
         }
     return {
         "name": outcome.name,

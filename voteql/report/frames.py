@@ -59,7 +59,11 @@ def predictions_frame(evidence: Evidence, proba: bool) -> pl.DataFrame:
             for suffix, values in _probabilities(evidence, decision).items():
                 free = distinct_name(f"{name}.{suffix}", {*columns, *names})
                 columns[free] = pl.Series(values[order], dtype=pl.Float64)
-    return pl.DataFrame(columns)
+    if evaluation.unscored is None:
+        return pl.DataFrame(columns)
+    frames = pl.DataFrame(columns), predictions_frame(Evidence(evaluation.unscored), proba)
+    whole = pl.concat(frames, how="diagonal_relaxed")
+    return whole.sort("row") if evaluation.repeats == 1 else whole
 
 
 def _probabilities(evidence: Evidence, decision: Decision) -> dict[str, Array]:

@@ -13,6 +13,7 @@ from voteql.evaluation.findings import Findings
 from voteql.report import sentences
 from voteql.report.advice import advice
 from voteql.report.numbers import Numbers, amount, percent
+from voteql.report.voters import voter_tables
 
 
 def report_page(findings: Findings) -> str:
@@ -48,6 +49,7 @@ def _render(template: str, findings: Findings, **more: Any) -> str:
         "run": findings.evaluation,
         "numbers": numbers,
         "sentences": sentences,
+        "voter_tables": voter_tables,
         "advice": advice(findings, numbers),
         **more,
     }

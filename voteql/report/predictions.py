@@ -36,6 +36,7 @@ def prediction_batches(
     step = max(1_000, _CELLS_AT_ONCE // (1 + len(members) + len(trained.schema.classes)))
     said: set[tuple[str, str]] = set()
     for batch in batches:
+        step = len(batch) if trained.schema.crowd else step
         for start in range(0, len(batch), step):
             rows = np.arange(start, min(start + step, len(batch)))
             table = encode(

@@ -8,6 +8,7 @@ from voteql.evaluation.findings import Findings, ModelFindings
 from voteql.evaluation.leaderboard import summarise
 from voteql.evaluation.record import Evaluation
 from voteql.report.numbers import Numbers, percent
+from voteql.report.voters import figure, shows_voters
 
 UNRANKED = "Unranked, as they can reject rows and are scored on the rest:"
 _RESULTS = {"better": "better than", "worse": "worse than", "too_close": "too close to tell from"}
@@ -145,6 +146,9 @@ def details(model: ModelFindings, numbers: Numbers) -> list[tuple[str, str]]:
         found.append(("Out-of-bag", f"{metric} {numbers.score(metric, outcome.out_of_bag)}"))
     if outcome.learned_weights:
         found.append(("Weights chosen", _weights(model)))
+    found += [(name, figure(value)) for name, value in model.figures.items()]
+    if shows_voters(model) and model.voters and model.voters.alpha is not None:
+        found.append(("Krippendorff's alpha", f"{model.voters.alpha:.3f} (1 is full agreement)"))
     if outcome.thresholds:
         found.append(("Threshold", _thresholds(model)))
     for name, by_fold in outcome.learned.items():

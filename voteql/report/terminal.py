@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from voteql.data.schema import Schema
 from voteql.errors import counted
+from voteql.escapes import printable
 from voteql.evaluation.findings import Findings, ModelFindings
 from voteql.evaluation.leaderboard import Standing
 from voteql.evaluation.segment_scores import SegmentScores
@@ -12,6 +13,7 @@ from voteql.report import sentences
 from voteql.report.advice import advice
 from voteql.report.layout import TableRow, fits, paragraph, table, wrap
 from voteql.report.numbers import Numbers, percent
+from voteql.report.voters import voter_tables
 
 _NARROWEST = 40
 _MOST_CLASSES = 8
@@ -23,11 +25,11 @@ def heading(schema: Schema, source: str, rows: int, guessed: Sequence[str] = ())
     task = sentences.task(schema)
     if 0 < len(schema.classes) <= _MOST_CLASSES:
         task += f": {', '.join(schema.classes)}"
-    used = [counted(rows, "row")]
+    used = [counted(rows, "item" if schema.crowd else "row")]
     if schema.target is not None:
         used.append(counted(len({each.name for each in schema.features}), "feature"))
-    if schema.voters:
-        used.append(counted(len(schema.voters), "voter"))
+    if schema.voter_names:
+        used.append(counted(len(schema.voter_names), "voter"))
     lines = [
         *_fact("Target", f"{'none' if schema.target is None else schema.target} ({task})"),
         *_fact("Guessed", sentences.guesses(schema, guessed)),
@@ -137,11 +139,15 @@ def _scores(standings: list[Standing], metric: str, numbers: Numbers, spread: bo
 
 
 def _details(model: ModelFindings, numbers: Numbers, width: int) -> Iterator[str]:
-    details = sentences.details(model, numbers)
-    if details or model.branches:
+    details, voters = sentences.details(model, numbers), voter_tables(model)
+    if details or model.branches or voters:
         yield from wrap(model.name, width)
     for topic, text in details:
         yield from paragraph("  ", f"{topic}: {text}", width, indent=4)
+    for title, (first, *header), lines in voters:
+        rows = [TableRow("    ", name, [*map(printable, cells)]) for name, *cells in lines]
+        yield from paragraph("  ", title, width, indent=4)
+        yield from table(TableRow("    ", first, [*map(printable, header)]), rows, width)
     if model.branches:
         metrics = model.evidence.evaluation.metrics[:1]
         rows = [

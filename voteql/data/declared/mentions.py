@@ -13,7 +13,10 @@ from voteql.data.table import Table
 from voteql.errors import Diagnostic, VoteQLError, did_you_mean, listing
 
 SINGLE_ROLES = ("id", "group", "time", "sample_weight", "folds")
-_LIST_ROLES = ("drop", "features", "categorical", "numeric", "date", "text", "conditions", "voters")
+_LIST_ROLES = (
+    *("drop", "features", "categorical", "numeric", "date", "text"),
+    *("conditions", "voters", "votes"),
+)
 _CLASHES = (
     ("drop", "features"),
     ("categorical", "numeric"),
@@ -64,7 +67,8 @@ def resolve(roles: Roles, table: Table) -> Roles:
 
 def missing_values(roles: Roles, table: Table) -> tuple[tuple[str, tuple[str, ...]], ...]:
     """Each column with the values that are blanks in it. An id is kept unless it is named."""
-    every = [name for name in table.names if Mention(name) not in (roles.id, roles.folds)]
+    names = roles.id, roles.folds, *roles.votes[:2]
+    every = [name for name in table.names if Mention(name) not in names]
     values: dict[str, tuple[str, ...]] = {}
     for missing in roles.missing:
         for name in [column.text for column in missing.columns] or every:
@@ -75,6 +79,7 @@ def missing_values(roles: Roles, table: Table) -> tuple[tuple[str, tuple[str, ..
 def target_clashes(roles: Roles, target: str) -> list[Diagnostic]:
     uses = {role: f"`{role}`" for role in (*SINGLE_ROLES, "drop", "features", "date", "text")}
     uses |= {"conditions": "a condition or a target step", "voters": "`column[...]`"}
+    uses |= {"votes": "`votes`"}
     return [
         Diagnostic(
             f"`{target}` is the target, so it cannot be used in {use}",

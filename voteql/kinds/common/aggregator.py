@@ -16,6 +16,7 @@ from voteql.core.tally import Arithmetic, Tally
 from voteql.core.votes import Array, Gives, Votes
 from voteql.core.winners import Draw, Ties, pick_winners
 from voteql.data.frame import Frame
+from voteql.digests import later_field
 from voteql.kinds.common.config import check_installed, combiner_config
 from voteql.kinds.common.node import Node
 from voteql.plugin.definitions import Generator, Rule, TrainedRule
@@ -39,6 +40,7 @@ class Aggregator(Stored):
     weights: tuple[float, ...] = ()  # one for each member
     arrays: dict[str, Array] = field(default_factory=dict)  # what a trained rule learned
     member_gives: Gives | None = None  # for a generator
+    of_votes_cast: bool | None = later_field()  # see `Tally`
 
     @cached_property
     def rule(self) -> Rule | TrainedRule:
@@ -70,7 +72,7 @@ class Aggregator(Stored):
         return {k: v for k, v in vars(self).items() if k not in ("rule", "_arithmetic")}
 
     def start(self) -> Tally:
-        return Tally(self._arithmetic, self.n_classes)
+        return Tally(self._arithmetic, self.n_classes, bool(self.of_votes_cast))
 
     def add(
         self, tally: Tally, decision: Decision, weight: float, features: Array | None = None
