@@ -23,7 +23,7 @@ def choose(plan: Plan, only: str | None, option: str = "only=") -> Node:
     """The spec's one ensemble, or the row of its leaderboard that is named `only`."""
     if only is None and len(plan.ensembles) == 1:
         return plan.ensembles[0]
-    listings = roster(plan, with_baseline=False)
+    listings = roster(plan, with_baseline=False, with_rivals=True)
     names = [each.name for each in listings if each.role == "ensemble"]
     if only is None:
         raise mistake(

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from voteql.core.thresholds import best_other
 from voteql.core.truth import Truth
 from voteql.core.votes import Array
+from voteql.evaluation.comparison import Comparer, Gain
 from voteql.evaluation.evidence import Evidence
+from voteql.evaluation.record import Outcome
 
 _POINTS = 100
 _MOST_CLASSES = 8
+_THRESHOLDS = np.append(np.arange(10), np.arange(10, 1001, 10)) / 1000  # finer for a rare class
+_TAIL = 0.025
 
 
 @dataclass(frozen=True)
@@ -54,14 +59,27 @@ def class_curves(evidence: Evidence, truth: Truth, scores: Array) -> list[ClassC
 def threshold_curve(
     evidence: Evidence, truth: Truth, probabilities: Array
 ) -> ThresholdCurve | None:
-    """By the cost, or else the spec's first metric of labels but accuracy, or else F1."""
+    """By the spec's first metric of labels but accuracy; or else by any costs, or F1."""
     if truth.positive is None:
         return None
     named = (it for it in evidence.evaluation.metrics if evidence.metrics[it].reads == "labels")
-    name = "cost" if truth.costs else next((it for it in named if it != "accuracy"), "f1")
-    metric, thresholds = evidence.metrics[name], np.arange(_POINTS + 1) / _POINTS
+    name = next((it for it in named if it != "accuracy"), "cost" if truth.costs else "f1")
+    metric, thresholds = evidence.metrics[name], _THRESHOLDS
     scores = metric.by_threshold(truth, probabilities, thresholds)
     if np.isnan(scores).all():
         return None
     best = float(thresholds[np.nanargmax(metric.direction * scores)])
     return ThresholdCurve(name, evidence.labels[truth.positive], thresholds, scores, best)
+
+
+def threshold_gain(comparer: Comparer, model: Outcome, curve: ThresholdCurve) -> Gain | None:
+    """What the curve's best threshold would gain, if that is clear by the verdicts' test."""
+    positive, moved = comparer.evidence.labels.index(curve.label), []
+    for decision in model.decisions:
+        scores = np.asarray(decision.scores)
+        answers = np.where(
+            scores[:, positive] >= curve.best, positive, best_other(scores, positive)
+        )
+        moved.append(replace(decision, prediction=answers))
+    gain = comparer.gain(curve.metric, replace(model, decisions=tuple(moved), metrics={}), model)
+    return gain if gain and gain.at_least(_TAIL) > 0 else None

@@ -69,6 +69,8 @@ class Evaluator:
         if not problem.plan.settings.metrics and problem.plan.costs is None:
             self.dominant_class = dominant_class(problem.table, problem.schema.classes)
         self.metrics = self._choose_metrics() if labelled else ()
+        if self.metrics and registry()[self.metrics[0]].reads == "labels":
+            self.listings = roster(problem.plan, with_baseline=True, with_rivals=True)
         members = sum(listing.role == "member" for listing in self.listings)
         cells = sum(len(test) for _, test in self.folds.pairs) * len(problem.schema.classes)
         self._keeps_scores = proba or members <= _FEW_MEMBERS or members * cells <= _KEPT_CELLS

@@ -61,13 +61,16 @@ class Evidence:
         dummy is wrong on every row, and a coin would beat it.
         """
         listed = next(iter(self.with_role("baseline")), None)
-        if listed is None or not self.evaluation.folds_train_each_other:
+        if listed is None or not (
+            self.evaluation.folds_train_each_other or self.cheapest_class is not None
+        ):
             return listed
         truth, rows = self.truth, len(self.rows)
         if self.classifies:
             shares = np.bincount(truth.y, truth.weights, truth.n_classes) / truth.row_weights.sum()
+            answer = shares.argmax() if self.cheapest_class is None else self.cheapest_class
             scores = np.broadcast_to(shares, (rows, len(shares)))
-            constant = Decision.of(np.full(rows, shares.argmax()), scores)
+            constant = Decision.of(np.full(rows, answer), scores)
         else:
             constant = Decision.of(np.full(rows, truth.mean(truth.y)))
         decisions = tuple(constant.take(slice(len(each.y))) for each in self.truths)
@@ -79,6 +82,16 @@ class Evidence:
             for metric in self.evaluation.metrics[:1]
         }
         return replace(listed, decisions=decisions, metrics=metrics)
+
+    @cached_property
+    def cheapest_class(self) -> int | None:
+        """Where a cost ranks, the constant answer to beat, unless that is the commonest class."""
+        metric, truth = self.metrics[self.evaluation.metrics[0]], self.truth
+        if not metric.uses_costs or metric.reads != "labels":
+            return None
+        losses = [metric.loss(truth, np.full(len(truth.y), it)) for it in range(self.n_classes)]
+        cheapest = int(np.argmin(losses))
+        return None if cheapest == np.bincount(truth.y, truth.weights).argmax() else cheapest
 
     def _truth_of(self, rows: Array) -> Truth:
         tested = self.evaluation.tested

@@ -8,12 +8,16 @@ from voteql.evaluation import members, profiles, verdicts
 from voteql.evaluation.choice import Choice, choose
 from voteql.evaluation.comparison import Comparer, Gain
 from voteql.evaluation.copies import NearCopies, near_copies
+from voteql.evaluation.curves import ThresholdCurve, threshold_gain
 from voteql.evaluation.diversity import Ambiguity, Diversity, ambiguity, diversity
 from voteql.evaluation.evidence import Evidence
 from voteql.evaluation.leaderboard import Standing, Summary, leaderboard, summarise
 from voteql.evaluation.record import Evaluation, Outcome
 from voteql.evaluation.segment_scores import SegmentScores, segment_scores
 from voteql.evaluation.voters import VoterFindings, voter_findings
+
+# The top probability serves the first already, and the others are won by one answer for all.
+_NO_USE_FOR_A_THRESHOLD = ("accuracy", "precision", "recall")
 
 
 class Findings:
@@ -85,6 +89,19 @@ class ModelFindings:
     @cached_property
     def harmful_member(self) -> tuple[members.Absence, Gain] | None:
         return members.harmful_member(self.comparer, self.outcome, self.absences)
+
+    @cached_property
+    def better_threshold(self) -> tuple[ThresholdCurve, Gain] | None:
+        first = self.evidence.evaluation.metrics[0]
+        if first in _NO_USE_FOR_A_THRESHOLD or self.evidence.metrics[first].reads != "labels":
+            return None
+        if self.outcome.has_threshold or self.outcome.gives != "probabilities":
+            return None
+        curve = self.profile.threshold_curve
+        if curve is None or curve.metric != first:
+            return None
+        gain = threshold_gain(self.comparer, self.outcome, curve)
+        return (curve, gain) if gain else None
 
     @cached_property
     def near_copies(self) -> NearCopies | None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from voteql.evaluation.bounds import BoundScores, bound_scores
 from voteql.evaluation.evidence import Evidence, coverage
 from voteql.evaluation.record import ByFold, Outcome
 
@@ -29,6 +30,7 @@ class Standing:
     metrics: Mapping[str, Summary | None]
     coverage: float
     tied_rows: int
+    bounds: BoundScores | None
     rank: int | None = None
 
     @property
@@ -65,10 +67,11 @@ def leaderboard(evidence: Evidence) -> list[Standing]:
 
 
 def _standing(evidence: Evidence, outcome: Outcome) -> Standing:
-    first_repeat = outcome.decisions[: evidence.folds_per_repeat]
+    first_repeat, level = outcome.decisions[: evidence.folds_per_repeat], outcome.interval_level
     return Standing(
         outcome,
         {name: summarise(outcome.metrics.get(name, ())) for name in evidence.evaluation.metrics},
         coverage(outcome.decisions),
         sum(int(np.count_nonzero(decision.tied)) for decision in first_repeat),
+        None if level is None else bound_scores(evidence.truth, evidence.decision(outcome), level),
     )

@@ -48,6 +48,8 @@ class ErrorCoverage:
 class Scatter:
     actual: Array
     predicted: Array
+    lower: Array | None
+    upper: Array | None
 
 
 @dataclass(frozen=True)
@@ -75,13 +77,15 @@ def profile(evidence: Evidence, outcome: Outcome) -> Profile:
     if not evidence.classifies:
         random = np.random.default_rng(abs(evidence.evaluation.seed))
         shown = np.sort(random.permutation(answered)[:_SCATTER_POINTS])
-        return Profile(predicted_actual=Scatter(evidence.truth.y[shown], whole.prediction[shown]))
+        some = whole.take(shown)
+        scatter = Scatter(evidence.truth.y[shown], some.prediction, some.lower, some.upper)
+        return Profile(predicted_actual=scatter)
     confusion = _confusion(evidence, outcome)
     if whole.scores is None or not len(answered):
         return Profile(confusion)
     truth, decision = evidence.truth.take(answered), whole.take(answered)
     scores = whole.scores[answered]
-    confidence = scores.max(axis=1)
+    confidence = np.asarray(decision.confidence)
     return Profile(
         confusion,
         _calibration(evidence, truth, decision, confidence)

@@ -46,6 +46,7 @@ class Outcome:
     fit_seconds: float  # of all the work it needs, shared or cached work included
     fits: int = 0  # how many fits that work is
     members: tuple[str, ...] = ()  # the names of other outcomes
+    rivals: tuple[str, ...] = ()  # the members under its own `threshold`, where those are listed
     member_weights: tuple[float, ...] = ()  # one for each member, if fixed or learned; sum to 1
     learned_weights: bool = False  # then they are means over the folds
     averages: bool = False  # its value is the weighted mean of its members' values
@@ -55,6 +56,8 @@ class Outcome:
     curve: Mapping[int, float] = field(default_factory=dict)  # size -> mean of the first metric
     thresholds: ByFold = ()  # set by `reject risk`; None where none passed
     learned: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # each fold's, by name
+    has_threshold: bool = False
+    interval_level: float | None = None
     branches: tuple[str, ...] = ()  # a route's conditions, and then "else"
     branch_taken: Array | None = None  # for each row of `Evaluation.tested`
     # Column -> how much worse the first metric is with that column shuffled.

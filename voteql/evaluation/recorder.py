@@ -18,8 +18,11 @@ from voteql.evaluation.record import Evaluation, Fold, Outcome
 from voteql.evaluation.roster import Listing
 from voteql.kinds.column import ColumnNode
 from voteql.kinds.common.aggregator import Aggregator
+from voteql.kinds.common.node import Node
+from voteql.kinds.interval import IntervalNode
 from voteql.kinds.route import RouteNode
 from voteql.kinds.rule import RuleNode
+from voteql.kinds.threshold import has_threshold
 from voteql.registry import registry
 
 
@@ -65,6 +68,9 @@ class Recorder:
             fit_seconds=sum(seconds.values()),
             fits=len(seconds),
             members=tuple(self._listing_of[member.key].name for member in node.compared_with),
+            rivals=self._rivals(node),
+            has_threshold=has_threshold(node),
+            interval_level=node.interval_level,
             out_of_bag=self._first_metric([wanted.out_of_bag])[0] if wanted.out_of_bag else None,
             curve=self._curve(wanted),
             thresholds=tuple(each if each <= 1 else None for each in thresholds),
@@ -85,7 +91,8 @@ class Recorder:
             return replace(outcome, branches=core.branches, branch_taken=taken)
         if isinstance(core, RuleNode) and core.compared_with and node.compared_with:
             outcome = self._with_weights(outcome, core, wanted)
-            if node is core and not core.training:
+            same_answers = all(isinstance(layer, IntervalNode) for layer in node.layers[:-1])
+            if same_answers and not core.training:
                 return self._with_revote(outcome, core)
         return outcome
 
@@ -118,6 +125,10 @@ class Recorder:
         votes = all(isinstance(it, ColumnNode) and it.gives in kinds for it in rule.members)
         distinct = len(set(names)) == len(names) > 1
         return replace(outcome, voters=names, reads_votes=votes and distinct, figures=figures)
+
+    def _rivals(self, node: Node) -> tuple[str, ...]:
+        listed = [self._listing_of.get(rival.key) for rival in node.rivals]
+        return tuple(each.name for each in listed if each) if all(listed) else ()
 
     def _first_metric(self, jobs: Sequence[Job]) -> list[float | None]:
         return [self.done[job].value[0][0] for job in jobs]

@@ -23,7 +23,7 @@ class Listing:
     role: Role
 
 
-def roster(plan: Plan, with_baseline: bool) -> list[Listing]:
+def roster(plan: Plan, with_baseline: bool, with_rivals: bool = False) -> list[Listing]:
     known = {node.key for node in plan.ensembles}
 
     def members_of(node: Node) -> Iterator[Node]:
@@ -34,6 +34,10 @@ def roster(plan: Plan, with_baseline: bool) -> list[Listing]:
                 yield from members_of(member)
 
     members = [member for node in plan.ensembles for member in members_of(node)]
+    for rival in (it for node in plan.ensembles for it in node.rivals) if with_rivals else ():
+        if rival.key not in known:
+            known.add(rival.key)
+            members.append(rival)
     namesakes = Counter(node.text for node in (*plan.ensembles, *members))
     wanted: list[tuple[Node, str, Role]] = [(n, n.text, "ensemble") for n in plan.ensembles]
     for member in members:

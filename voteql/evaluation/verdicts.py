@@ -44,7 +44,8 @@ class BaselineVerdict:
 
 def judge(comparer: Comparer, ensemble: Outcome) -> Verdict | None:
     """None when it has no members, or answered no row."""
-    members = comparer.evidence.members(ensemble)
+    names = dict.fromkeys(ensemble.rivals or ensemble.members)
+    members = [comparer.evidence.by_name[name] for name in names]
     metric, gains = _first_gains(comparer, ensemble, members)
     if not gains:
         return None

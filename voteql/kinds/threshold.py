@@ -43,7 +43,7 @@ def check_clause(clause: syntax.Clause) -> None:
 
 def add_clause(node: Node, call: ClauseCall) -> Node:
     clause, context = call.written, call.context
-    if any(isinstance(layer, ThresholdNode) for layer in node.layers):
+    if has_threshold(node):
         raise already_has(node, clause)
     require_output("`threshold`", "probabilities", [node])
     kind, metric = clause.values[0].text, None
@@ -74,6 +74,10 @@ def _aimed_at_probabilities(node: Node) -> Node:
         smooth = replace(training, metric=training.stand_in, stand_in=None, costs=None)
         return replace(node, training=smooth)  # type: ignore[call-arg]
     return node
+
+
+def has_threshold(node: Node) -> bool:
+    return any(isinstance(layer, ThresholdNode) for layer in node.layers)
 
 
 def _positive(call: ClauseCall) -> int:
@@ -123,6 +127,23 @@ class ThresholdNode(HeldOutClauseNode):
 
     policy: Policy
     metric: Config[Metric] | None  # what a learned threshold serves
+
+    @property
+    def rivals(self) -> tuple[Node, ...]:
+        """Each under this clause too, or the threshold's gain would pass for the ensemble's."""
+        if not self.model.compared_with:
+            return self.compared_with
+        written = "learned" if self.metric else self.policy.threshold or "costs"
+        # A learned rule's own inner folds, whose fits are there already.
+        split = self.split and (self.model.layers[-1].inner_split or self.split)
+        return tuple(
+            replace(
+                self, model=it, split=split, text=f"{it.text} threshold {written}", piped=it.piped
+            )
+            if it.gives == "probabilities" and not has_threshold(it)
+            else it
+            for it in self.compared_with
+        )
 
     def fitted_policy(self, builder: JobBuilder, train: RowSet) -> Job | Policy:
         if self.metric is None:

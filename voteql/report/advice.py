@@ -10,17 +10,28 @@ _FEW_MEMBERS = 8  # among more, one copy changes little
 
 
 def advice(findings: Findings, numbers: Numbers) -> list[str]:
-    """Tuning members is pointless while none of them has learnt anything."""
-    if not findings.evidence.held_out or findings.beats_baseline is False:
+    if not findings.evidence.held_out:
         return []
     lines = []
-    for rule in _RULES:
+    # Tuning members is pointless while none beats the dummy, but a threshold may be all they lack.
+    for rule in (_no_threshold,) if findings.beats_baseline is False else _RULES:
         for model in findings.ensembles:
             called = f"`{model.name}`" if len(findings.ensembles) > 1 else "the ensemble"
             if line := rule(model, called, numbers):
                 lines.append(line)
                 break
     return lines[:_MOST_LINES]
+
+
+def _no_threshold(model: ModelFindings, called: str, numbers: Numbers) -> str | None:
+    if model.better_threshold is None:
+        return None
+    curve, gain = model.better_threshold
+    metric = model.evidence.metrics[curve.metric]
+    clause = "threshold costs" if metric.name == "cost" else "threshold learned"
+    change = f"{metric.name} {numbers.change(metric.name, metric.direction * gain.mean)}"
+    rule = f"answering `{curve.label}` from a probability of {curve.best:g}"
+    return f"Add `{clause}` to {called}: {rule} gives {change}."
 
 
 def _harmful_member(model: ModelFindings, called: str, numbers: Numbers) -> str | None:
@@ -73,6 +84,7 @@ def _near_copies(model: ModelFindings, called: str, numbers: Numbers) -> str | N
 
 # The most useful first. Each speaks once, about the first ensemble that it applies to.
 _RULES: tuple[Callable[[ModelFindings, str, Numbers], str | None], ...] = (
+    _no_threshold,
     _harmful_member,
     _lost_to_member,
     _near_copies,

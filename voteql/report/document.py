@@ -72,6 +72,7 @@ def _result(model: ModelFindings, numbers: Numbers) -> dict[str, Any]:
         "out_of_bag": outcome.out_of_bag,
         "thresholds": outcome.thresholds,
         "learned": dict(outcome.learned),
+        "interval": standing.bounds,
         "branches": model.branches,
         "curve": [
             {"members": size, "score": outcome.curve[size]} for size in sorted(outcome.curve)
@@ -79,13 +80,14 @@ def _result(model: ModelFindings, numbers: Numbers) -> dict[str, Any]:
         "importance": model.importance,
     }
     if outcome.role == "ensemble":
-        verdict = model.verdict
+        verdict, scatter = model.verdict, model.profile.predicted_actual
         extras |= {
             "verdict": verdict and {**vars(verdict), "text": sentences.verdict(model, numbers)},
             "leave_one_out": model.absences,
             "diversity": model.diversity and _present(vars(model.diversity)),
             "ambiguity": model.ambiguity,
             **vars(model.profile),
+            "predicted_actual": scatter and _present(vars(scatter)),
             "disputed_rows": model.disputed_rows,
             "figures": model.figures,
         }

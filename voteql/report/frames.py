@@ -12,6 +12,8 @@ from voteql.evaluation.findings import Findings
 from voteql.report.table_files import distinct_name, spelt
 from voteql.trained import PROPORTIONS
 
+_BOUNDS = ("lower", "upper")
+
 
 def leaderboard_frame(findings: Findings) -> pl.DataFrame:
     standings = findings.leaderboard
@@ -31,6 +33,11 @@ def leaderboard_frame(findings: Findings) -> pl.DataFrame:
         pl.Series("tied_rows", [each.tied_rows for each in standings], pl.Int64),
         pl.Series("fit_seconds", [each.outcome.fit_seconds for each in standings], pl.Float64),
     ]
+    if any(bounds := [each.bounds for each in standings]):
+        columns += [
+            pl.Series("interval_coverage", [it and it.coverage for it in bounds], pl.Float64),
+            pl.Series("interval_width", [it and it.width for it in bounds], pl.Float64),
+        ]
     return pl.DataFrame(columns)
 
 
@@ -55,10 +62,12 @@ def predictions_frame(evidence: Evidence, proba: bool) -> pl.DataFrame:
         decision = Decision.join(outcome.decisions)
         name = distinct_name(outcome.name, {*columns, *(names - {outcome.name})})
         columns[name] = spelt(decision.prediction[order], decision.rejected[order], evidence.labels)
+        more = {end: values for end, values in decision.arrays().items() if end in _BOUNDS}
         if proba and outcome.gives in PROPORTIONS:
-            for suffix, values in _probabilities(evidence, decision).items():
-                free = distinct_name(f"{name}.{suffix}", {*columns, *names})
-                columns[free] = pl.Series(values[order], dtype=pl.Float64)
+            more |= _probabilities(evidence, decision)
+        for suffix, values in more.items():
+            free = distinct_name(f"{name}.{suffix}", {*columns, *names})
+            columns[free] = pl.Series(values[order], dtype=pl.Float64, nan_to_null=True)
     if evaluation.unscored is None:
         return pl.DataFrame(columns)
     frames = pl.DataFrame(columns), predictions_frame(Evidence(evaluation.unscored), proba)

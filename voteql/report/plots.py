@@ -20,7 +20,7 @@ from voteql.report.fonts import DEFAULT_FAMILY, drawable
 from voteql.report.layout import wrap
 from voteql.report.numbers import percent
 
-_BLUE, _GREY, _INK = "#2563a8", "#8a939e", "#1c2430"
+_BLUE, _GREY, _INK, _ORANGE = "#2563a8", "#8a939e", "#1c2430", "#c2410c"
 _FILLS = {"ensemble": "#8fbbe8", "member": "#dfe3e8"}
 _STYLE = {
     "font.size": 9,
@@ -88,7 +88,7 @@ def _box(axes: Axes, summary: Summary | None, place: float, fill: str) -> None:
         medianprops={"color": _INK},
         meanprops={
             "marker": "D",
-            "markerfacecolor": "#c2410c",
+            "markerfacecolor": _ORANGE,
             "markeredgecolor": "white",
             "ms": 6,
         },
@@ -159,6 +159,20 @@ def scatter_plot(found: Scatter) -> bytes:
         ends = axes.get_xlim()
         axes.plot(ends, ends, "--", color=_GREY)
         axes.locator_params(nbins=4)
+        return _saved(figure)
+
+
+def bounds_plot(found: Scatter) -> bytes:
+    assert found.lower is not None and found.upper is not None
+    order, places = np.argsort(found.predicted), np.linspace(0, 1, len(found.actual))
+    actual, lower, upper = found.actual[order], found.lower[order], found.upper[order]
+    held = (lower <= actual) & (actual <= upper)
+    with _styled():
+        figure, axes = _small("rows, from the lowest prediction", "actual")
+        axes.vlines(places, lower, upper, color=_FILLS["ensemble"], linewidth=0.6)
+        for rows, colour in (held, _BLUE), (~held, _ORANGE):
+            axes.plot(places[rows], actual[rows], "o", color=colour, ms=2.5, markeredgewidth=0)
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
         return _saved(figure)
 
 

@@ -130,12 +130,15 @@ def caution(findings: Findings) -> str | None:
     found = findings.baseline
     if found is None or found.result == "beaten":
         return None
+    dummy = "the dummy baseline"
+    if (cheapest := findings.evidence.cheapest_class) is not None:
+        dummy = f"a constant answer of `{findings.evidence.labels[cheapest]}`"
     if found.result == "perhaps":
         return (
-            f"`{found.model}` leads the dummy baseline by {found.metric}, but narrowly: "
+            f"`{found.model}` leads {dummy} by {found.metric}, but narrowly: "
             "among this many models, that could be luck."
         )
-    return f"Nothing clearly beats the dummy baseline by {found.metric}."
+    return f"Nothing clearly beats {dummy} by {found.metric}."
 
 
 def details(model: ModelFindings, numbers: Numbers) -> list[tuple[str, str]]:
@@ -149,6 +152,10 @@ def details(model: ModelFindings, numbers: Numbers) -> list[tuple[str, str]]:
     found += [(name, figure(value)) for name, value in model.figures.items()]
     if shows_voters(model) and model.voters and model.voters.alpha is not None:
         found.append(("Krippendorff's alpha", f"{model.voters.alpha:.3f} (1 is full agreement)"))
+    if bounds := model.standing.bounds:
+        low, high = percent(bounds.lowest_fifth), percent(bounds.highest_fifth)
+        text = f"hold {low} of rows in the lowest fifth of predictions, and {high} in the highest"
+        found.append((f"{bounds.level * 100:g}% bounds", text))
     if outcome.thresholds:
         found.append(("Threshold", _thresholds(model)))
     for name, by_fold in outcome.learned.items():

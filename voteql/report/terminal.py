@@ -12,7 +12,7 @@ from voteql.evaluation.segment_scores import SegmentScores
 from voteql.report import sentences
 from voteql.report.advice import advice
 from voteql.report.layout import TableRow, fits, paragraph, table, wrap
-from voteql.report.numbers import Numbers, percent
+from voteql.report.numbers import Numbers, amount, percent
 from voteql.report.voters import voter_tables
 
 _NARROWEST = 40
@@ -113,6 +113,9 @@ def _leaderboard_rows(
     }
     if any(each.rejects for each in standings) or not columns:
         columns["coverage"] = [percent(each.coverage) for each in standings]
+    if any(bounds := [each.bounds for each in standings]):
+        columns["interval coverage"] = [percent(it.coverage) if it else "" for it in bounds]
+        columns["width"] = [amount(it.width) if it else "" for it in bounds]
     if any(each.tied_rows for each in standings):
         columns["tied"] = [f"{each.tied_rows:,}" if each.tied_rows else "" for each in standings]
     rows: list[TableRow | str] = []

@@ -46,6 +46,11 @@ class ClauseNode(Node):
         return () if self.opaque else (*(self.model.compared_with or [self.model]), *self.parts[1:])
 
     @property
+    def rivals(self) -> tuple[Node, ...]:
+        own = dict(zip(self.model.compared_with, self.model.rivals, strict=True))
+        return tuple(own.get(member, member) for member in self.compared_with)
+
+    @property
     def layers(self) -> tuple[Node, ...]:
         return (self, *self.model.layers)
 

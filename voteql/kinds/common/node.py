@@ -122,6 +122,11 @@ class Node(ABC):
         return () if self.opaque else self.parts
 
     @property
+    def rivals(self) -> tuple[Node, ...]:
+        """Its members as they should answer, for a fair verdict by a metric that reads labels."""
+        return self.compared_with
+
+    @property
     def layers(self) -> tuple[Node, ...]:
         """Itself, and then each model that a clause was added to."""
         return (self,)
