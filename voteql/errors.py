@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from voteql.escapes import display_width, printable
 
@@ -43,6 +44,18 @@ class Span:
     def column(self) -> int:
         return self.start - self.source.text.rfind("\n", 0, self.start)
 
+    def to_dict(self) -> dict[str, Any]:
+        after = Span(self.source, self.end, self.end)
+        return {
+            "file": self.source.name,
+            "start": self.start,
+            "end": self.end,
+            "line": self.line,
+            "column": self.column,
+            "end_line": after.line,
+            "end_column": after.column,
+        }
+
 
 @dataclass(frozen=True)
 class Diagnostic:
@@ -51,6 +64,14 @@ class Diagnostic:
     message: str
     help: str | None = None
     span: Span | None = None
+    choices: tuple[str, ...] = field(default=(), compare=False)  # the words that may stand there
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "message": self.message,
+            "help": self.help,
+            "span": self.span and self.span.to_dict(),
+        }
 
 
 class VoteQLError(ValueError):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
-from contextlib import nullcontext
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 
 import click
@@ -19,7 +21,7 @@ from voteql.cli.arguments import (
 )
 from voteql.cli.console import echo, print_notes, progress_bar
 from voteql.data.file_options import FileOptions
-from voteql.errors import mistake
+from voteql.errors import VoteQLError, mistake
 
 
 @click.command()
@@ -92,28 +94,47 @@ def run(
 
 @click.command()
 @spec_and_table("SPEC [DATA]")
+@click.option("--json", "as_json", is_flag=True, help="Print the mistakes as one JSON object.")
 def check(
     paths: tuple[str, ...],
     text: str | None,
     target: str | None,
     options: FileOptions,
+    as_json: bool,
 ) -> None:
     """Find every mistake, with no fitting."""
-    inputs = read_inputs(paths, text, needs_table=False)
+    with _mistakes_as_json() if as_json else nullcontext():
+        inputs = read_inputs(paths, text, needs_table=False)
 
-    from voteql.api.inputs import read_problem
-    from voteql.api.run import check_problem
+        from voteql.api.inputs import read_problem
+        from voteql.api.run import check_problem
 
-    if inputs.data is None:
-        print_notes(voteql.check(inputs.spec))
+        if inputs.data is None:
+            notes = voteql.check(inputs.spec)
+        else:
+            from voteql.report.terminal import heading
+
+            problem = read_problem(inputs.spec, inputs.data, target, options)
+            notes = check_problem(problem)
+            echo(
+                heading(problem.schema, problem.source, problem.n_rows, problem.guessed),
+                err=as_json,
+            )
+    if as_json:
+        echo(json.dumps({"diagnostics": [], "notes": notes}, indent=2))
     else:
-        from voteql.report.terminal import heading
-
-        problem = read_problem(inputs.spec, inputs.data, target, options)
-        notes = check_problem(problem)
-        echo(heading(problem.schema, problem.source, problem.n_rows, problem.guessed))
         print_notes(notes)
-    echo("No mistakes found.")
+        echo("No mistakes found.")
+
+
+@contextmanager
+def _mistakes_as_json() -> Iterator[None]:
+    try:
+        yield
+    except VoteQLError as error:
+        diagnostics = [each.to_dict() for each in error.diagnostics]
+        echo(json.dumps({"diagnostics": diagnostics, "notes": []}, indent=2))
+        sys.exit(2)
 
 
 @click.command()

@@ -1,14 +1,18 @@
-"""The commands `init`, `list` and `cache`."""
+"""The commands `init`, `fmt`, `list` and `cache`."""
 
 from __future__ import annotations
+
+import sys
+from pathlib import Path
 
 import click
 
 from voteql.cli.arguments import PATH, table_options, target_option
 from voteql.cli.console import echo, standard_output
 from voteql.data.file_options import FileOptions
-from voteql.errors import counted
-from voteql.escapes import printable_lines
+from voteql.errors import Diagnostic, Source, VoteQLError, counted, mistake
+from voteql.escapes import printable, printable_lines
+from voteql.files import replacing
 
 
 @click.command()
@@ -20,10 +24,51 @@ def init(data: str, target: str | None, options: FileOptions) -> None:
     from voteql.data.reading import read_table
     from voteql.data.starter import starter_spec
 
-    text = starter_spec(read_table(data, options), target)
+    _print_spec(starter_spec(read_table(data, options), target).rstrip("\n") + "\n")
+
+
+def _print_spec(text: str) -> None:
     with standard_output() as file:
         text = printable_lines(text) if file.isatty() else text
-        file.write(text.rstrip("\n").encode() + b"\n")  # a spec is UTF-8, whatever the locale
+        file.write(text.encode())  # a spec is UTF-8, whatever the locale
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=PATH, metavar="SPEC...")
+@click.option("--check", is_flag=True, help="Change nothing; exit with 1 if a file would change.")
+def fmt(paths: tuple[str, ...], check: bool) -> None:
+    """Format specs in place; `-` is standard input."""
+    from voteql.language.formatter import format_spec
+    from voteql.language.parser import read_spec
+
+    mistakes: list[Diagnostic] = []
+    any_changed = False
+    for path in paths:
+        try:
+            source = _piped_spec() if path == "-" else read_spec(Path(path))
+            text = format_spec(source)
+        except VoteQLError as error:
+            mistakes += error.diagnostics
+            continue
+        any_changed |= text != source.text
+        if path == "-" and not check:
+            _print_spec(text)
+        elif text != source.text:
+            if not check:
+                with replacing(path) as file:
+                    file.write(text.encode())
+            echo(f"{'Would format' if check else 'Formatted'} {printable(source.name)}")
+    if mistakes:
+        raise VoteQLError(*mistakes)
+    if check and any_changed:
+        sys.exit(1)
+
+
+def _piped_spec() -> Source:
+    try:
+        return Source("<stdin>", sys.stdin.buffer.read().decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise mistake("standard input is not UTF-8 text", "save the spec as UTF-8") from None
 
 
 @click.command("list")
@@ -60,4 +105,4 @@ def clear() -> None:
     echo(f"Removed {counted(Cache().clear(), 'entry', 'entries')}.")
 
 
-COMMANDS = (init, list_names, cache)
+COMMANDS = (init, fmt, list_names, cache)

@@ -14,7 +14,7 @@ from lark.lark import PostLex
 from voteql import limits
 from voteql.errors import Diagnostic, OverLimit, Source, Span, VoteQLError, mistake
 from voteql.language.builder import TreeBuilder, Word
-from voteql.language.statements import CLOSERS, CLOSING, SOFT_CLAUSES, is_setting, split_statements
+from voteql.language.statements import CLOSERS, CLOSING, SOFT_CLAUSES, split_statements
 from voteql.language.syntax import Setting, Spec, Statement
 from voteql.language.syntax_errors import ParseFailure, explain
 
@@ -65,9 +65,9 @@ def parse(source: Source) -> Spec:
         )
     parsed: list[Setting | Statement] = []
     mistakes: list[Diagnostic] = []
-    for words in split_statements(_words(source)):
+    for words in split_statements(read_words(source)):
         try:
-            parsed.append(_parse_statement(words))
+            parsed.append(parse_statement(words))
         except VoteQLError as error:
             mistakes += error.diagnostics
             if len(mistakes) >= _MOST_MISTAKES:
@@ -79,7 +79,7 @@ def parse(source: Source) -> Spec:
     return Spec(settings, statements, Span(source, 0, len(source.text)))
 
 
-def _words(source: Source) -> Iterator[Word]:
+def read_words(source: Source) -> Iterator[Word]:
     for token in _parser().lex(source.text):
         word = Word(token.type, token.value)
         start = token.start_pos or 0
@@ -93,17 +93,13 @@ def too_deep(span: Span) -> VoteQLError:
     return OverLimit(Diagnostic(message, cure, span))
 
 
-def _parse_statement(words: list[Word]) -> Any:
-    if is_setting(words):
-        words[0].type = words[0].upper()
+def parse_statement(words: list[Word]) -> Any:
     parser = _parser().parse_interactive()
     unclosed: list[int] = []
     at = 0
     try:
         for word in words:
-            if word in SOFT_CLAUSES and word.upper() in parser.choices():  # type: ignore[no-untyped-call]
-                word.type = word.upper()
-            parser.feed_token(word)
+            _feed(parser, word)
             if word in CLOSING:
                 unclosed.append(at)
             elif word in CLOSERS:
@@ -114,17 +110,36 @@ def _parse_statement(words: list[Word]) -> Any:
         return parser.feed_token(Token("$END", ""))
     except UnexpectedToken:
         raise VoteQLError(
-            explain(ParseFailure(words, at, unclosed, _accepted(words[:at])))
+            explain(ParseFailure(words, at, unclosed, accepted(words[:at])))
         ) from None
 
 
-def _accepted(words: list[Word]) -> set[str]:
+def _feed(parser: Any, word: Word) -> None:
+    if word in SOFT_CLAUSES and word.upper() in parser.choices():
+        word.type = word.upper()
+    parser.feed_token(word)
+
+
+def accepted(words: list[Word]) -> set[str]:
+    """The terminals that can follow these words: none, if they hold a mistake."""
     # A parser that has failed has reduced too far to know every way on, so start a new one.
     parser = _parser().parse_interactive()
-    for word in words:
-        parser.feed_token(word)
-    accepted: set[str] = parser.accepts()  # type: ignore[no-untyped-call]
-    return accepted
+    try:
+        for word in words:
+            _feed(parser, word)
+    except (UnexpectedToken, VoteQLError):
+        return set()
+    terminals: set[str] = parser.accepts()  # type: ignore[no-untyped-call]
+    return terminals
+
+
+@cache
+def keywords() -> frozenset[str]:
+    """Every keyword of the grammar, with those that are declared and marked where they stand."""
+    patterns = {each.name: each.pattern.value for each in _parser().terminals}
+    used = {each.name for rule in _parser().rules for each in rule.expansion if each.is_term}
+    spellings = (patterns.get(name, name.lower()) for name in used)
+    return frozenset(filter(str.isidentifier, spellings))
 
 
 @lru_cache(maxsize=64)

@@ -30,7 +30,10 @@ def split_statements(words: Iterable[Word]) -> Iterator[list[Word]]:
     start = 0
     while start < len(lines):
         end = _balanced_end(lines, start) or _likely_end(lines, start)
-        yield from _at_semicolons([word for line in lines[start:end] for word in line])
+        for statement in _at_semicolons([word for line in lines[start:end] for word in line]):
+            if is_setting(statement):
+                statement[0].type = statement[0].upper()
+            yield statement
         start = end
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from voteql.errors import Span, did_you_mean, listing, mistake
+from voteql.errors import Diagnostic, Span, VoteQLError, did_you_mean, listing, mistake
 from voteql.language.syntax import Value
 
 _WORDS = {"true": True, "false": False, "none": None}
@@ -61,5 +61,6 @@ def check_distinct(keys: list[str], span: Span) -> None:
 def check_word(value: Value, what: str, known: Sequence[str]) -> str:
     if value.text not in known:
         cure = did_you_mean(value.text, known) or f"choose from {listing(known, most=20)}"
-        raise mistake(f"there is no {what} `{value.text}`", cure, value.span)
+        message = f"there is no {what} `{value.text}`"
+        raise VoteQLError(Diagnostic(message, cure, value.span, tuple(known)))
     return value.text

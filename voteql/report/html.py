@@ -40,6 +40,7 @@ def _render(template: str, findings: Findings, **more: Any) -> str:
         "answer": _answer,
         "prose": _prose,
         "picture": _picture,
+        "highlighted": _highlighted,
         "commas": "{:,}".format,
     }
     environment.tests["finite"] = math.isfinite
@@ -63,6 +64,16 @@ def _shown(value: object) -> object:
 def _prose(text: str) -> Markup:
     """A sentence, with what it has in backticks set as code."""
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(printable(text)))))
+
+
+def _highlighted(spec: str) -> Markup:
+    from pygments import highlight
+    from pygments.formatters.html import HtmlFormatter
+
+    from voteql.language.highlighter import VoteQLLexer
+
+    text = "\n".join(map(printable, spec.expandtabs(4).splitlines()))
+    return Markup(highlight(text, VoteQLLexer(), HtmlFormatter(nowrap=True)))
 
 
 def _answer(answer: str | float | None) -> str:

@@ -1,5 +1,6 @@
 """`auto`: a portfolio written in VoteQL, one spec for each size of table."""
 
+import re
 from importlib import resources
 
 from voteql.plugin import Recipe, Shape, options
@@ -28,7 +29,7 @@ def _portfolio(shape: Shape) -> str:
 def _spec(shape: Shape) -> str:
     text = resources.files(__name__).joinpath(f"{_portfolio(shape)}.vq").read_text(encoding="utf-8")
     # The larger portfolios serve both tasks, and values have no temperature.
-    return text if shape.task == "classification" else text.replace(", calibrate=true", "")
+    return text if shape.task == "classification" else re.sub(r",\s*calibrate=true", "", text)
 
 
 AUTO = Recipe(

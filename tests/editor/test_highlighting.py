@@ -1,0 +1,54 @@
+import json
+import re
+import tomllib
+from importlib.metadata import EntryPoint
+from pathlib import Path
+
+import pytest
+from pygments.token import Token
+
+from tests.language.fuzzing import Writer
+from voteql.language.highlighter import VoteQLLexer
+from voteql.language.parser import keywords
+from voteql.language.statements import CLAUSES, OPENING_WORDS
+
+ROOT = Path(__file__).parents[2]
+EXTENSION = ROOT / "editors" / "vscode"
+
+
+def coloured(text, kind):
+    return [piece for found, piece in VoteQLLexer().get_tokens(text) if found in kind]
+
+
+def test_the_keywords_are_read_from_the_grammar():
+    assert {*OPENING_WORDS, *CLAUSES, "when", "not"} <= keywords()
+    assert all(word.islower() for word in keywords())
+
+
+@pytest.mark.parametrize("word", sorted(keywords()))
+def test_both_know_every_keyword(word):
+    assert word in coloured(f"{word} )", Token.Keyword)
+    (listed,) = json.loads((EXTENSION / "package.json").read_text())["contributes"]["grammars"]
+    text = (EXTENSION / listed["path"]).read_text()
+    patterns = re.findall(r'"(?:match|begin)": (.*)', text)
+    assert any(re.search(rf"[(|:]{word}[|)\\]", pattern) for pattern in patterns)
+
+
+def test_a_keyword_that_names_something_is_a_name():
+    text = "target time # let\ndate date\nlet missing = knn[weights=distance] reject below 0.5"
+    assert coloured(text, Token.Keyword) == ["target", "date", "let", "reject"]
+    assert coloured(text, Token.Comment) == ["# let"]
+    assert coloured(text, Token.Name.Function) == ["knn"]
+
+
+def test_no_text_is_lost():
+    writer = Writer(2)
+    for _ in range(100):
+        text = writer.mutated(writer.spec())
+        assert "".join(each[2] for each in VoteQLLexer().get_tokens_unprocessed(text)) == text
+
+
+def test_the_entry_point_names_the_lexer():
+    points = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["entry-points"]
+    (value,) = points["pygments.lexers"].values()
+    assert EntryPoint("voteql", value, "pygments.lexers").load() is VoteQLLexer
