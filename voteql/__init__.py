@@ -41,5 +41,12 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"module 'voteql' has no attribute {name!r}")
 
 
+def load_ipython_extension(shell: Any) -> None:
+    """What `%load_ext voteql` calls."""
+    from voteql.editor.notebook import VoteQLMagics
+
+    shell.register_magics(VoteQLMagics)
+
+
 def __dir__() -> list[str]:
     return [*__all__, "__version__"]

@@ -28,7 +28,7 @@ _CHOICES = {
     "decimal": ("comma", "point"),
 }
 _STRATIFY = Option("stratify", options.FLAG, True, "keep the class shares in each part")
-_SCHEMES = {
+SCHEMES = {
     "kfold": (
         Option("folds", options.whole(2, limits.FOLDS), 5, "how many folds", ("k",)),
         Option("repeats", options.whole(1, limits.FOLDS), 1, "how many shuffles"),
@@ -116,7 +116,7 @@ def _with(settings: Settings, setting: Setting) -> Settings:
 
 def _with_scheme(settings: Settings, setting: Setting) -> Settings:
     name = setting.values[0]
-    declared = _SCHEMES[check_word(name, "evaluation", list(_SCHEMES))]
+    declared = SCHEMES[check_word(name, "evaluation", list(SCHEMES))]
     bound, *_ = Signature(name, declared, declared[0].name, brackets="()").bind(
         setting.options, None
     )

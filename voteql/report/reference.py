@@ -14,11 +14,11 @@ from voteql.plan.learners import PROBABILITY
 from voteql.plan.names import RAW, ROLES, look_up, suggestion
 from voteql.plugin.definitions import Definition
 from voteql.plugin.metric import Metric
-from voteql.plugin.options import REQUIRED
+from voteql.plugin.options import REQUIRED, Option
 from voteql.registry import Entry, registry
 
 _LONGEST_HELP = 100
-_RAW_SUMMARY = "turns automatic scaling off for the model after it"
+RAW_SUMMARY = "turns automatic scaling off for the model after it"
 
 
 def overview() -> str:
@@ -29,7 +29,7 @@ def overview() -> str:
     for role, kinds in ROLES.items():
         entries = [entry for entry in known.entries if isinstance(entry.definition, kinds)]
         rows = [(_names(e), f"{e.definition.summary} [{e.plugin.name}]") for e in entries]
-        rows += [(RAW, _RAW_SUMMARY)] * (role == "step")
+        rows += [(RAW, RAW_SUMMARY)] * (role == "step")
         lines += [f"{role.title()}s", *_table(rows), ""]
     if known.commands:
         rows = [
@@ -43,21 +43,15 @@ def overview() -> str:
 
 def describe(name: str) -> str:
     if name == RAW:
-        return f"{RAW}: {_RAW_SUMMARY}"
+        return f"{RAW}: {RAW_SUMMARY}"
     entry = look_up(name)
     if entry is None:
         cure = suggestion(name, Definition, None, [RAW])
         raise mistake(f"there is no learner, step, combiner or metric `{name}`", cure)
     definition = entry.definition
-    options = options_of(definition)
-    if isinstance(definition, ROLES["learner"]) and "classification" in definition.tasks:
-        options += (PROBABILITY,)
     rows = [
-        (
-            ", ".join([option.name, *option.aliases]),
-            f"{option.help} ({option.kind.description}; {_default(option.default)})",
-        )
-        for option in options
+        (", ".join([option.name, *option.aliases]), describe_option(option))
+        for option in options_offered(definition)
     ]
     lines = [
         printable(f"{_names(entry)}: {definition.summary}"),
@@ -74,6 +68,17 @@ def describe(name: str) -> str:
 
 def _scoring(metric: Metric) -> str:
     return f"It reads {metric.reads}; {'higher' if metric.higher_is_better else 'lower'} is better."
+
+
+def options_offered(definition: Definition) -> tuple[Option, ...]:
+    is_classifier = (
+        isinstance(definition, ROLES["learner"]) and "classification" in definition.tasks
+    )
+    return (*options_of(definition), PROBABILITY) if is_classifier else options_of(definition)
+
+
+def describe_option(option: Option) -> str:
+    return f"{option.help} ({option.kind.description}; {_default(option.default)})"
 
 
 def _names(entry: Entry) -> str:
