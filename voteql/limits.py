@@ -12,3 +12,4 @@ CLASSES = 1_000
 TEXT_CHARACTERS = 1_000_000
 VOTERS = 10_000  # under `votes`
 VOTER_CELLS = 20_000_000  # voters × items, where a model needs each of them as a column
+JOINED_FILES = 1_000

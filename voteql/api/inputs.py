@@ -66,7 +66,7 @@ def read_problem(
     from voteql.data.table import admitting
 
     with mistakes.noted():
-        table = read_table(data, options)
+        table = read_table(data, options, id=drafted.settings.roles.id)
         hint = long_form_hint(table, drafted.settings.roles)
         with admitting(hint or ""):
             schema = infer_schema(table, drafted.settings.roles)
@@ -76,13 +76,16 @@ def read_problem(
     mistakes.raise_any()
 
     from voteql.data.encoding import encode
+    from voteql.data.joins import joined_folds
     from voteql.data.segments import segmented
 
     with admitting(hint or ""):
         dataset = segmented(encode(table, schema, "train"), table, schema, by)
         if hint:
             dataset = replace(dataset, notes=(Note("long form", "", hint), *dataset.notes))
-        return _with_all_rows(problem_of(drafted, schema, dataset, table.source), table)
+        folds = joined_folds(table, schema, dataset)
+        problem = replace(problem_of(drafted, schema, dataset, table.source), joined_folds=folds)
+        return _with_all_rows(problem, table)
 
 
 def _with_all_rows(problem: Problem, table: Table) -> Problem:

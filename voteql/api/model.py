@@ -38,7 +38,7 @@ UNSET: Any = _Unset()
 class Model:
     """One fitted ensemble. `X` is a data frame, an array or a file's path.
 
-    `sheet`, `encoding` and `header` say how to read a file, as in `run`.
+    `sheet`, `encoding`, `header` and `join` say how to read a table, as in `run`.
     `notes` are the remarks on its fitting, and `jobs` is the most threads a prediction may use.
     """
 
@@ -71,10 +71,16 @@ class Model:
         return self.trained.labels
 
     def decide(
-        self, X: Any, *, sheet: str | None = None, encoding: str | None = None, header: bool = True
+        self,
+        X: Any,
+        *,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        header: bool = True,
+        join: Any = None,
     ) -> Decision:
         """Each row's prediction, scores, and whether it is rejected."""
-        decision = self._decide(X, FileOptions(sheet, encoding, header), may_reject=True)
+        decision = self._decide(X, FileOptions(sheet, encoding, header, join), may_reject=True)
         if (labels := self.trained.labels) is None:
             return decision
         return replace(decision, prediction=labels[decision.prediction], classes=labels)
@@ -87,6 +93,7 @@ class Model:
         sheet: str | None = None,
         encoding: str | None = None,
         header: bool = True,
+        join: Any = None,
     ) -> Array:
         """Each row's label or value, and `rejected_label` for a row that the model rejects."""
         if rejected_label is UNSET and self.trained.rejected_label is not None:
@@ -94,7 +101,7 @@ class Model:
         cure = "call `decide`, which marks the rejected rows, or give `rejected_label=`"
         if rejected_label is UNSET and self.trained.rejects:
             raise mistake(f"`{self.name}` can reject rows, which then have no prediction", cure)
-        options, labels = FileOptions(sheet, encoding, header), self.trained.labels
+        options, labels = FileOptions(sheet, encoding, header, join), self.trained.labels
         decision = self._decide(X, options, may_reject=rejected_label is not UNSET)
         answers = decision.prediction if labels is None else labels[decision.prediction]
         if rejected_label is not UNSET:
@@ -106,11 +113,17 @@ class Model:
         return answers
 
     def predict_proba(
-        self, X: Any, *, sheet: str | None = None, encoding: str | None = None, header: bool = True
+        self,
+        X: Any,
+        *,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        header: bool = True,
+        join: Any = None,
     ) -> Array:
         """(rows, classes) of probabilities; for a vote, each class's share of the weight."""
         self.trained.check_probabilities()
-        return _winner_first(self._decide(X, FileOptions(sheet, encoding, header)))
+        return _winner_first(self._decide(X, FileOptions(sheet, encoding, header, join)))
 
     def save(self, path: StrPath) -> None:
         """Write a model file, whole or not at all."""
@@ -133,7 +146,7 @@ class Model:
     def _encoded(self, X: Any, options: FileOptions) -> Dataset:
         if isinstance(X, list | tuple):
             X = _as_array(X)
-        if (plain := plain_dataset(X, self.trained.schema)) is not None:
+        if not options.join and (plain := plain_dataset(X, self.trained.schema)) is not None:
             return plain
 
         from voteql.data.encoding import encode
@@ -180,12 +193,15 @@ def fit(
     sheet: str | None = None,
     encoding: str | None = None,
     header: bool = True,
+    join: Any = None,
 ) -> Model:
     """Fit a spec's ensemble on all the rows of a data frame or a file.
 
     `only` names it, where the spec has several. The other arguments are those of `run`.
     """
-    problem = announced(read_problem(spec, data, target, FileOptions(sheet, encoding, header)))
+    problem = announced(
+        read_problem(spec, data, target, FileOptions(sheet, encoding, header, join))
+    )
     node = choose(problem.plan, only)
     return fit_problem(problem, node, engine_for(jobs, cache, client), data, jobs)
 

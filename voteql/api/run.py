@@ -39,15 +39,17 @@ def run(
     test_sheet: str | None = None,
     encoding: str | None = None,
     header: bool = True,
+    join: Any = None,
 ) -> Results:
     """Evaluate a spec (its text, or a `pathlib.Path`) on a data frame or a file.
 
     `test` is a table to score on, in place of cross-validation. `cache` is True for the command
     line's cache, or a folder. `client` is a `dask.distributed.Client`. `header=False` reads a
     file whose first row is data. `by` names a column whose segments are scored. `proba` keeps
-    the members' probabilities even in a run so large that it would drop them.
+    the members' probabilities even in a run so large that it would drop them. `join` is a file or
+    data frame, or a list of them, whose columns are added by the spec's `id`.
     """
-    options = FileOptions(sheet, encoding, header)
+    options = FileOptions(sheet, encoding, header, join)
     problem = announced(read_problem(spec, data, target, options, by if test is None else None))
     tested = read_test(problem, test, options, test_sheet, by)
     return evaluate(problem, engine_for(jobs, cache, client), tested, importance, proba)
@@ -96,10 +98,13 @@ def check(
     sheet: str | None = None,
     encoding: str | None = None,
     header: bool = True,
+    join: Any = None,
 ) -> tuple[str, ...]:
     """Raise VoteQLError with every mistake that can be found without fitting; return any notes."""
     if data is not None:
-        return check_problem(read_problem(spec, data, target, FileOptions(sheet, encoding, header)))
+        return check_problem(
+            read_problem(spec, data, target, FileOptions(sheet, encoding, header, join))
+        )
     drafted = draft(parsed(spec))
     if drafted.mistakes:
         raise VoteQLError(*drafted.mistakes)
@@ -123,9 +128,10 @@ def explain(
     sheet: str | None = None,
     encoding: str | None = None,
     header: bool = True,
+    join: Any = None,
 ) -> str:
     """The plan as text: columns, preparation, splits, shared work and the number of fits."""
     from voteql.report.explain import explanation
 
-    problem = read_problem(spec, data, target, FileOptions(sheet, encoding, header))
+    problem = read_problem(spec, data, target, FileOptions(sheet, encoding, header, join))
     return explanation(problem, engine_for(cache=cache))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -44,13 +44,26 @@ def table_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_options
 
 
+def join_option(command: Callable[..., None]) -> Callable[..., None]:
+    """Goes under `table_options`, and adds to its `options`."""
+
+    @click.option(
+        "--join", type=PATH, multiple=True, metavar="FILE", help="Add its columns, by the id."
+    )
+    @wraps(command)
+    def with_join(options: FileOptions, join: tuple[str, ...], **rest: Any) -> None:
+        command(options=replace(options, join=join), **rest)
+
+    return with_join
+
+
 def spec_and_table(
     metavar: str = "SPEC DATA",
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Gives the command `paths`, `text`, `target` and `options`."""
     paths = click.argument("paths", nargs=-1, type=PATH, metavar=metavar)
     text = click.option("-e", "text", metavar="TEXT", help="The spec itself, in place of SPEC.")
-    return lambda command: paths(text(target_option(table_options(command))))
+    return lambda command: paths(text(target_option(table_options(join_option(command)))))
 
 
 @dataclass(frozen=True)

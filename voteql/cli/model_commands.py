@@ -10,6 +10,7 @@ from voteql.cli.arguments import (
     PATH,
     dask_option,
     jobs_option,
+    join_option,
     no_cache_option,
     read_inputs,
     spec_and_table,
@@ -50,7 +51,7 @@ def fit(
     from voteql.files import check_outputs
     from voteql.report.terminal import heading
 
-    check_outputs([output], paths)
+    check_outputs([output], [*paths, *options.join])
     problem = read_problem(inputs.spec, inputs.data, target, options)
     node = choose(problem.plan, only, "--only ")
     echo(heading(problem.schema, problem.source, problem.n_rows, problem.guessed))
@@ -75,6 +76,7 @@ def fit(
 @click.option("--proba", is_flag=True, help="Add each class's probability.")
 @click.option("--votes", is_flag=True, help="Add each member's answer.")
 @table_options
+@join_option
 @jobs_option
 def predict(
     model: str,
@@ -94,7 +96,7 @@ def predict(
     from voteql.report.table_files import write_table
 
     output = None if output == "-" else output
-    check_outputs([output], [model, data])
+    check_outputs([output], [model, data, *options.join])
     trained = read_model(model)
     if proba:
         trained.check_probabilities()

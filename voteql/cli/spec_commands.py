@@ -66,7 +66,7 @@ def run(
     from voteql.report.results import plot_format
     from voteql.report.terminal import heading, results_text
 
-    check_outputs([predictions, report, plot], [*paths, test])
+    check_outputs([predictions, report, plot], [*paths, test, *options.join])
     if plot:
         plot_format(plot)
     if proba and not predictions:

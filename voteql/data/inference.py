@@ -37,7 +37,7 @@ from voteql.data.declared.patterns import with_patterns_expanded
 from voteql.data.declared.row_roles import time_column, weights_of
 from voteql.data.declared.target import check_classes, choose_positive, choose_target, read_target
 from voteql.data.declared.voters import labels_of_voters, with_voters
-from voteql.data.roles import Mention, Roles
+from voteql.data.roles import JOINED, Mention, Roles
 from voteql.data.schema import KINDS, AnyColumn, Schema
 from voteql.data.table import Table, admitting
 from voteql.errors import VoteQLError, listing, mistake
@@ -158,7 +158,7 @@ def _columns(
     rows: Table, whole: Table, target: str | None, roles: Roles, notes: list[Note]
 ) -> tuple[AnyColumn | IgnoredColumn, ...]:
     reasons = {name: _reason(rows, whole, name, roles) for name in rows.names if name != target}
-    if all(reasons.values()) and not (roles.only_voters or roles.votes):
+    if all(reasons.values()) and roles.reads_features and not (roles.only_voters or roles.votes):
         reasons = _last_resort(reasons, rows, notes)
 
     def column(name: str) -> AnyColumn | IgnoredColumn:
@@ -184,6 +184,8 @@ def _reason(rows: Table, whole: Table, name: str, roles: Roles) -> str | None:
         return "not among the features"
     if _declared_kind(name, roles) or rows.origin == "numeric array":
         return None
+    if name in rows.joined_names:
+        return JOINED
     return reason_to_leave_out(rows, name, _kind(rows, name, roles), whole)
 
 

@@ -10,14 +10,18 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from voteql import limits
 from voteql.data.file_options import DEFAULT_OPTIONS, FileOptions
 from voteql.data.forks import require_polars_threads
+from voteql.data.joins import Joiner
+from voteql.data.roles import Mention
 from voteql.data.schema import Schema
 from voteql.data.sources.delimited import DelimitedText
 from voteql.data.sources.frames import array_table, frame_table
@@ -39,16 +43,21 @@ _LIBSVM = re.compile(
 
 
 def read_table(
-    source: Any, options: FileOptions = DEFAULT_OPTIONS, schema: Schema | None = None
+    source: Any,
+    options: FileOptions = DEFAULT_OPTIONS,
+    schema: Schema | None = None,
+    id: Mention | None = None,
 ) -> Table:
     """Read a path, "-" for standard input, a data frame or a two-dimensional array.
 
-    `schema` is that of training, for a later table. Without it, a file's blank rows are left out.
+    `schema` is that of training, for a later table. Without it, a file's blank rows are left out,
+    and `id` names the column by which any other files are joined.
     """
+    joiner = _joiner(options, schema, id)
     (table,) = _with_rows(_tables(source, options, schema, whole=True))
     if schema is None and table.origin == "file":
         (table,) = _with_rows(iter([_without_blank_rows(table)]))
-    return table
+    return joiner.onto(table) if joiner else table
 
 
 def read_batches(source: Any, options: FileOptions, schema: Schema) -> Iterator[Table]:
@@ -56,7 +65,28 @@ def read_batches(source: Any, options: FileOptions, schema: Schema) -> Iterator[
 
     A table of `votes` is one batch, since an item's rows may lie anywhere in it.
     """
-    return _with_rows(_tables(source, options, schema, whole=schema.crowd is not None))
+    joiner = _joiner(options, schema, None)
+    batches = _with_rows(_tables(source, options, schema, whole=schema.crowd is not None))
+    return map(joiner.onto, batches) if joiner else batches
+
+
+def _joiner(options: FileOptions, schema: Schema | None, id: Mention | None) -> Joiner | None:
+    if not options.join:
+        return None
+    if len(options.join) > limits.JOINED_FILES:
+        raise mistake(
+            f"{len(options.join):,} files to join are more than the limit of "
+            f"{limits.JOINED_FILES:,}",
+            "put several columns in each file",
+        )
+    if (id := Mention(schema.id) if schema and schema.id else id) is None:
+        cure = "add `id COLUMN` to the spec" + (", and fit the model again" if schema else "")
+        raise mistake("a join matches rows by their id, and no `id` column is named", cure)
+    files = list(map(read_table, options.join))
+    for at, file in enumerate(files):
+        if file.origin != "file":
+            files[at] = replace(file, source=f"join{at + 1}")
+    return Joiner(files, id, schema)
 
 
 def _with_rows(tables: Iterator[Table]) -> Iterator[Table]:

@@ -6,6 +6,7 @@ from typing import Literal
 from voteql.core.votes import Task
 from voteql.errors import Span
 
+JOINED = "joined"  # the reason that such a column is no feature
 TARGET_NAMES = ("target", "label", "class")
 WILDCARD = "*"  # in `column[...]`, any run of characters
 

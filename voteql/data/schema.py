@@ -77,6 +77,12 @@ class Schema(Stored):
         return tuple(column.name for column in self.columns if column.name in needed)
 
     @cached_property
+    def wanted(self) -> frozenset[str]:
+        """`inputs`, and the columns that scoring a later table reads as well."""
+        roles = self.target, self.group, self.time, self.sample_weight
+        return frozenset([*self.inputs, *filter(None, roles)])
+
+    @cached_property
     def takes_any_number(self) -> bool:
         """Whether every finite number stands for itself, so that an array needs no reading."""
         return not self.missing and all(

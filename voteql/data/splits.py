@@ -224,3 +224,10 @@ def _given(table: Dataset, scheme: Scheme) -> list[Split]:
     if (times := table.times) is not None:
         splits = [(train[times[train] < times[test].min()], test) for train, test in splits]
     return [split for split in splits if len(split[0])]
+
+
+def same_folds(one: Array, other: Array) -> bool:
+    """Whether two numberings from 0 put the same rows together."""
+    renumbered = np.zeros(one.max() + 1, dtype=other.dtype)
+    renumbered[one] = other
+    return bool((renumbered[one] == other).all()) and len(np.unique(one)) == len(np.unique(other))

@@ -95,6 +95,10 @@ class Cells:
     def of_spellings(cls, coded: Spellings) -> Cells:
         return cls(lambda: pl.Series(coded.texts, dtype=pl.String).gather(coded.codes), coded=coded)
 
+    def __len__(self) -> int:
+        held = self.coded.codes if self.coded else self.values
+        return len(self.text if held is None else held)
+
     @cached_property
     def text(self) -> pl.Series:
         return self.load_text()
@@ -123,6 +127,23 @@ class Cells:
             taken = Cells(lambda: self.text.gather(rows))
         return Cells(taken.load_text, self.stored_as, values, taken.coded, numbers, self.exact_text)
 
+    def blanked(self, blank: NDArray[Any]) -> Cells:
+        def without(numbers: NDArray[Any] | None) -> NDArray[Any] | None:
+            return None if numbers is None else np.where(blank, np.nan, numbers)
+
+        def text() -> pl.Series:
+            return pl.Series(np.where(blank, None, self.text.to_numpy()).tolist(), dtype=pl.String)
+
+        values, numbers = without(self.values), without(self.stored_numbers)
+        return Cells(text, self.stored_as, values, None, numbers, self.exact_text)
+
+
+@dataclass(frozen=True, eq=False)
+class JoinedFile:
+    table: Table
+    rows: NDArray[Any]  # its row for each of the joined table's; -1 where it has none
+    names: Mapping[str, str]  # the columns that it added, each with the name that it has for it
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -135,6 +156,7 @@ class Table:
     separator: str | None = None
     index_names: tuple[str, ...] = ()  # columns that label the rows, and so are no features
     doubt: str = ""  # a guess made in reading, which may be the cause of any mistake
+    joined: tuple[JoinedFile, ...] = field(default=(), repr=False)
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -144,11 +166,18 @@ class Table:
     def names(self) -> tuple[str, ...]:
         return tuple(self.cells)
 
+    @cached_property
+    def joined_names(self) -> frozenset[str]:
+        return frozenset(name for file in self.joined for name in file.names)
+
     def place(self, row: int) -> str:
         return f"{self.locate(int(self.row_numbers[row]))} of {self.source}"
 
     def quote(self, name: str, row: int) -> str:
         """A cell and its place, for a message."""
+        for file in self.joined:
+            if name in file.names and file.rows[row] >= 0:
+                return file.table.quote(file.names[name], int(file.rows[row]))
         return f"{shown(self.cells[name].at(row))} on {self.place(row)}"
 
     def take(self, rows: NDArray[Any]) -> Table:
@@ -158,7 +187,8 @@ class Table:
 
         def subset() -> Table:
             cells = {name: column.take(rows) for name, column in self.cells.items()}
-            return replace(self, cells=cells, row_numbers=self.row_numbers[rows])
+            joined = tuple(replace(file, rows=file.rows[rows]) for file in self.joined)
+            return replace(self, cells=cells, row_numbers=self.row_numbers[rows], joined=joined)
 
         return self.remember(("rows", rows.tobytes()), subset)
 

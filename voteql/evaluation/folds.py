@@ -12,7 +12,7 @@ from voteql.data.splits import Split, outer_splits
 from voteql.engine.jobs import Graph
 from voteql.engine.rows import RowSet
 from voteql.engine.scheduler import Engine
-from voteql.errors import counted, listing
+from voteql.errors import counted, listing, mistake
 from voteql.evaluation.overlap import find_overlap
 from voteql.evaluation.record import Overlap, SchemeKind
 from voteql.notes import texts
@@ -51,6 +51,8 @@ class Folds:
         table, settings = problem.table, problem.plan.settings
         scheme, classify = settings.scheme, bool(problem.schema.classes)
         splits = outer_splits(table, scheme, settings.seed, classify)
+        if problem.joined_folds:
+            _check_joined(*problem.joined_folds, splits)
         timed = table.times is not None
         self.scheme = "time" if timed and scheme.kind == "kfold" else scheme.kind
         self.repeats = scheme.repeats if self.scheme == "kfold" else 1
@@ -97,6 +99,16 @@ def _fold_of_each(splits: list[Split], rows: int) -> Array:
     for number, (_, test) in enumerate(splits):
         fold[test] = number
     return fold
+
+
+def _check_joined(source: str, folds: Array, splits: list[Split]) -> None:
+    for _, test in splits:
+        if not np.array_equal(np.flatnonzero(folds == folds[test[0]]), np.sort(test)):
+            raise mistake(
+                f"the `fold` column of {source} disagrees with the evaluation's folds, so its "
+                "models saw rows that would be tested here",
+                "write `evaluate folds(fold)` to use its folds",
+            )
 
 
 def _rare_classes(problem: Problem) -> list[str]:

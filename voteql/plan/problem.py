@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from voteql.core.votes import Array
 from voteql.data.dataset import Dataset
 from voteql.data.frame import Frame
 from voteql.data.schema import Schema, find_name
@@ -23,6 +24,7 @@ class Problem:
     schema: Schema
     table: Dataset
     source: str
+    joined_folds: tuple[str, Array] | None = None  # a joined file, and the fold it gives each row
     # Where voters answered rows that have no target: those rows and the others, without `y`.
     all_rows: Dataset | None = None
 

@@ -23,18 +23,22 @@ _ENOUGH_ANSWERS = 20
 _HEADER_ROWS = 3  # the most that a survey's export has under its names
 
 
-def refuse_odd_rows(table: Table, numbers: Sequence[str], levels: Iterable[str] = ()) -> None:
-    """`numbers` names the columns that hold numbers; `levels` are texts known to be data."""
+def refuse_odd_rows(
+    table: Table, numbers: Sequence[str], levels: Iterable[str] | None = None
+) -> None:
+    """`numbers` names the columns that hold numbers; a later table has training's `levels`."""
     if table.origin == "file":
-        known = {level.casefold() for level in levels}
-        _refuse_rows_of_words(table, numbers, known)
+        known = {level.casefold() for level in levels or ()}
+        _refuse_rows_of_words(table, numbers, None if levels is None else known)
         _refuse_dashes_for_units(table, numbers)
         _refuse_totals(table, numbers, known)
-        if not known and not numbers:
+        if levels is None and not numbers:
             _refuse_rows_of_questions(table)
 
 
-def _refuse_rows_of_words(table: Table, numbers: Sequence[str], known: Container[str]) -> None:
+def _refuse_rows_of_words(
+    table: Table, numbers: Sequence[str], known: Container[str] | None
+) -> None:
     columns = {name: readings(table, name, "number") for name in numbers}
     worded = [read.words for read in columns.values() if len(read.words)]
     if not worded:
@@ -47,8 +51,10 @@ def _refuse_rows_of_words(table: Table, numbers: Sequence[str], known: Container
         if tidy(cell) == name:
             raise _not_data(table, row, "a second header", f"it has {shown(cell)} in `{name}`")
         others = (cells for each, cells in table.cells.items() if each not in columns)
-        if any(cells.at(row).casefold() in known for cells in others):
-            continue
+        if known is not None and (
+            table.row_numbers[row] > 1 or any(it.at(row).casefold() in known for it in others)
+        ):
+            continue  # a row of data, which will go unanswered
         # A word that recurs in its column is a marker for a missing value.
         recurs = (table.cells[name].text.gather(columns[name].words) == cell).sum() > 1
         under_header = table.row_numbers[row] == 1 and (len(numbers) > 1 or _stands_alone(table))

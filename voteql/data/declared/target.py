@@ -53,13 +53,14 @@ def choose_target(table: Table, roles: Roles) -> str | None:
         return roles.target.text
     taken = {mention.text for mention in (*roles.drop, *roles.features, *roles.voters)}
     taken |= {mention.text for role in SINGLE_ROLES if (mention := getattr(roles, role))}
-    free = [name for name in table.names if name not in taken]
+    own = [name for name in table.names if name not in table.joined_names]
+    free = [name for name in own if name not in taken]
     named = [name for name in free if name.casefold() in TARGET_NAMES]
     if len(named) == 1:
         return named[0]
     if not named and roles.only_voters:
         return None
-    last = table.names[-1]
+    last = own[-1]
     if named:
         why = f"{listing(named)} could each be it"
     elif last in taken:

@@ -93,7 +93,7 @@ class _Columns:
 
     def split(self, block: Block) -> _Parsed:
         """Any thread may call this."""
-        numbers, worded = self.numbers, set()
+        numbers, worded = self.numbers, set[int]()
         if not len(block.lines):
             return _Parsed(block, pl.DataFrame(), worded)
         try:
