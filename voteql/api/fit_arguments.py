@@ -14,6 +14,7 @@ from voteql.core.votes import Array
 from voteql.data.cells.labels import find_label
 from voteql.data.columns.missing import without_missing
 from voteql.data.declared.mentions import resolve
+from voteql.data.declared.patterns import with_patterns_expanded
 from voteql.data.declared.target import check_classes, choose_positive
 from voteql.data.declared.voters import with_voters
 from voteql.data.encoding import encode
@@ -41,7 +42,7 @@ def problem_from(drafted: Draft, examples: Examples) -> Problem:
     if examples.weights is not None and not examples.weights.all():
         table = table.take(np.flatnonzero(examples.weights))
     schema = infer_schema(table, roles, labelled=False)
-    schema = _with_classes(schema, table, resolve(roles, table), examples)
+    schema = _with_classes(schema, table, resolve(with_patterns_expanded(roles, table), table), examples)
     rows = encode(table, schema, "train")
     assert rows.row_numbers is not None
     kept = rows.row_numbers - 1

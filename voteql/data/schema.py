@@ -17,6 +17,7 @@ from voteql.data.columns.date import DateColumn
 from voteql.data.columns.number import ANY_SIZE, NumberColumn
 from voteql.data.columns.text import TextColumn
 from voteql.data.crowd import CrowdColumns
+from voteql.data.declared.answer_columns import probability_columns
 from voteql.data.roles import WILDCARD
 from voteql.notes import Note
 from voteql.stored import Stored, require
@@ -75,6 +76,18 @@ class Schema(Stored):
         needed = {column.source for column in self._used}
         needed |= set(self.crowd.names if self.crowd else ())
         return tuple(column.name for column in self.columns if column.name in needed)
+
+    @cached_property
+    def class_columns(self) -> dict[str, dict[str, str]]:
+        """The voters that are read from columns `NAME.p_<class>`, with the column of each class."""
+        numbers = (voter.name for voter in self.voters if voter.kind == "number")
+        return probability_columns(numbers) if self.classes else {}
+
+    @cached_property
+    def voting_models(self) -> tuple[str, ...]:
+        """The voters' names, with one for all the columns of a model's probabilities."""
+        owners = {it: model for model, own in self.class_columns.items() for it in own.values()}
+        return tuple(dict.fromkeys(owners.get(name, name) for name in self.voter_names))
 
     @cached_property
     def wanted(self) -> frozenset[str]:

@@ -132,7 +132,7 @@ class Cells:
             return None if numbers is None else np.where(blank, np.nan, numbers)
 
         def text() -> pl.Series:
-            return pl.Series(np.where(blank, None, self.text.to_numpy()).tolist(), dtype=pl.String)
+            return pl.Series(np.where(blank, "", self.text.to_numpy()).tolist(), dtype=pl.String)
 
         values, numbers = without(self.values), without(self.stored_numbers)
         return Cells(text, self.stored_as, values, None, numbers, self.exact_text)

@@ -39,12 +39,15 @@ class ColumnNode(Node):
     def columns(self) -> tuple[str, ...]:
         return (self.column,)
 
+    @property
+    def voter(self) -> Fitted:
+        return FittedColumn(self.column, self.gives, self.positive)
+
     def decision_job(self, builder: JobBuilder, train: RowSet, test: RowSet) -> Job:
-        voter = FittedColumn(self.column, self.gives, self.positive)
-        return builder.add("lazy", self, FittedColumn.decide, voter, test.job)
+        return builder.add("lazy", self, type(self.voter).decide, self.voter, test.job)
 
     def fit(self, builder: JobBuilder, train: RowSet) -> Job:
-        return builder.add("lazy", self, FittedColumn, self.column, self.gives, self.positive)
+        return builder.add("lazy", self, replace, self.voter)
 
 
 @dataclass(frozen=True)

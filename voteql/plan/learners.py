@@ -7,9 +7,11 @@ from functools import lru_cache
 from typing import Any
 
 from voteql.core.votes import Task
+from voteql.data.declared.answer_columns import named_class, split_probability
 from voteql.data.roles import WILDCARD
 from voteql.data.schema import Schema, find_names
 from voteql.errors import Source, Span, VoteQLError, did_you_mean, listing, mistake
+from voteql.kinds.class_columns import class_columns_node
 from voteql.kinds.column import ColumnNode
 from voteql.kinds.common.config import Config, Defined
 from voteql.kinds.common.context import Context
@@ -40,7 +42,7 @@ def resolve_learner(scope: Scope, written: syntax.Name, upstream: Upstream) -> l
         config = config_of(definition, bound, upstream.seed)
         with blaming(bound, written.span):
             if isinstance(definition, definitions.Voter):
-                node = _voter(config.options[str(definition.positional)], context)
+                node = _voter(config.options[str(definition.positional)], context, written.span)
             elif isinstance(definition, definitions.Recipe):
                 node = _recipe(scope, config, written.span, upstream)
             else:
@@ -64,8 +66,8 @@ def _per_voter(bound: Bound, option: str, schema: Schema) -> list[Bound]:
     from voteql.data.declared.mentions import in_spec  # it loads Polars, which `check` may not need
 
     written, span = bound.values[option], bound.spans[option]
-    names = find_names(written, schema.voter_names)
-    if not names:  # only in a long table: a wide one's columns are checked as it is read
+    names = find_names(written, schema.voting_models) or find_names(written, schema.voter_names)
+    if not names:
         voters = schema.voter_names
         cure = did_you_mean(written, voters) or f"the voters are {listing(voters)}"
         raise mistake(f"there is no voter `{written}`", cure, span)
@@ -136,7 +138,7 @@ def _recipe(
     return replace(node, opaque=not config.definition.shows_members)
 
 
-def _voter(name: str, context: Context) -> Node:
+def _voter(name: str, context: Context, span: Span) -> Node:
     schema = context.schema
     kind = CrowdVoterNode if schema and schema.crowd else ColumnNode
     if context.task == "regression":
@@ -144,7 +146,11 @@ def _voter(name: str, context: Context) -> Node:
     if schema is None:
         # Until the table is read, assume the kind that suits every combiner.
         return kind(column=name, positive=None, gives="probabilities")
-    voter = schema.crowd.label if schema.crowd else next(v for v in schema.voters if v.name == name)
+    voters = (schema.crowd.label,) if schema.crowd else (v for v in schema.voters if v.name == name)
+    if (voter := next(iter(voters), None)) is None:
+        return class_columns_node(name, schema.class_columns[name], schema.classes, span)
     if voter.kind == "category":
         return kind(column=name, positive=None, gives="labels")
+    if (split := split_probability(voter.name)) and named_class(name, schema.classes) is not None:
+        return class_columns_node(split[0], {split[1]: name}, schema.classes, span)
     return kind(column=name, positive=schema.voted_class, gives="probabilities")

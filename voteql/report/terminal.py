@@ -29,7 +29,7 @@ def heading(schema: Schema, source: str, rows: int, guessed: Sequence[str] = ())
     if schema.target is not None:
         used.append(counted(len({each.name for each in schema.features}), "feature"))
     if schema.voter_names:
-        used.append(counted(len(schema.voter_names), "voter"))
+        used.append(counted(len(schema.voting_models), "voter"))
     lines = [
         *_fact("Target", f"{'none' if schema.target is None else schema.target} ({task})"),
         *_fact("Guessed", sentences.guesses(schema, guessed)),

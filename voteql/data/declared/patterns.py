@@ -12,6 +12,7 @@ from voteql.data.columns.usefulness import (
     ROW_NUMBER,
     reason_to_leave_out,
 )
+from voteql.data.declared.answer_columns import is_beside_answers, probability_columns
 from voteql.data.declared.mentions import SINGLE_ROLES
 from voteql.data.roles import TARGET_NAMES, WILDCARD, Mention, Roles
 from voteql.data.schema import find_name, find_names
@@ -22,28 +23,41 @@ _ABOUT_THE_ROW = (ROW_NUMBER, ROW_LABEL, IDENTIFIER, FREE_TEXT)
 
 
 def with_patterns_expanded(roles: Roles, table: Table) -> Roles:
-    """A pattern passes over the target and the columns that have another role."""
-    if not any(WILDCARD in each.text for each in roles.voters):
+    """A pattern passes over the target and the columns that have another role.
+
+    A name that no column has stands for its columns `NAME.p_<class>`.
+    """
+    if all(each.text in table.cells for each in roles.voters):
         return roles
     others = [roles.target, *(getattr(roles, role) for role in SINGLE_ROLES)]
     taken = {find_name(each.text, table.names) for each in others if each}
     if roles.target is None:
         taken |= {name for name in table.names if name.casefold() in TARGET_NAMES}
-    free = [name for name in table.names if name not in taken]
+    free = [it for it in table.names if it not in taken and not is_beside_answers(it, table.cells)]
+    models = probability_columns(free)
     voters = []
     for each in roles.voters:
-        if WILDCARD not in each.text or each.text in table.cells:
+        if WILDCARD not in each.text and find_name(each.text, table.names):
             voters.append(each)
             continue
-        names = find_names(each.text, free)
+        names = [each.text] if each.text in table.cells else find_names(each.text, free)
+        names += [it for model in find_names(each.text, models) for it in models[model].values()]
         if each.text == WILDCARD:
-            dropped = {find_name(it.text, table.names) for it in roles.drop}
-            names = [name for name in names if name not in dropped and _can_vote(table, name)]
-        if not names:
+            names = _all_voters(names, roles, table)
+        if not names and WILDCARD in each.text:
             cure = f"its columns are {listing(table.names)}"
             raise mistake(f"no voter in {table.source} matches `{each.text}`", cure, each.span)
-        voters += [Mention(name, each.span) for name in names]
+        voters += [Mention(name, each.span) for name in names] or [each]
     return replace(roles, voters=tuple(voters))
+
+
+def _all_voters(names: list[str], roles: Roles, table: Table) -> list[str]:
+    """Beside joined files, the own columns of a table with a target are its features."""
+    named_target = any(name.casefold() in TARGET_NAMES for name in table.names)
+    if table.joined and (roles.target or named_target or not roles.only_voters):
+        names = [name for name in names if name in table.joined_names]
+    dropped = {find_name(it.text, table.names) for it in roles.drop}
+    return [name for name in names if name not in dropped and _can_vote(table, name)]
 
 
 def _can_vote(table: Table, name: str) -> bool:

@@ -18,6 +18,7 @@ from voteql.data.columns.column import UNREADABLE, Column
 from voteql.data.columns.kinds import kind_of
 from voteql.data.columns.number import NumberColumn, measure_column
 from voteql.data.columns.readings import has_fractions, readings
+from voteql.data.declared.answer_columns import model_of, named_class, probability_columns
 from voteql.data.roles import Mention, Roles, offer_task
 from voteql.data.schema import Schema
 from voteql.data.table import Table
@@ -30,12 +31,15 @@ _NEGATIVE = ("0", "-1", "no", "n", "f", "negative", "neg")
 
 def labels_of_voters(table: Table, roles: Roles) -> tuple[Task, Counter[str]]:
     """The task, and the votes for each class, where there is no target to tell them."""
-    labelling = [each.text for each in roles.voters if not _is_continuous(table, each.text)]
-    if roles.task == "regression" or (roles.task is None and not labelling):
+    models = {it: own for it, own in probability_columns(table.names).items() if len(own) > 1}
+    names = [each.text for each in roles.voters]
+    named = Counter({label: 1 for name in names for label in models.get(model_of(name), ())})
+    labelling = [it for it in names if model_of(it) not in models and not _is_continuous(table, it)]
+    if roles.task == "regression" or (roles.task is None and not labelling and not named):
         return "regression", Counter()
-    if not labelling:
+    if not labelling and not named:
         return "classification", Counter({"0": 1, "1": 1})
-    spelt = sum((level_counts(table, name) for name in labelling), Counter[str]())
+    spelt = sum((level_counts(table, name) for name in labelling), named)
     votes: Counter[str] = Counter()
     for spelling, label in merge_spellings(spelt).items():
         votes[label] += spelt[spelling]
@@ -51,18 +55,31 @@ def labels_of_voters(table: Table, roles: Roles) -> tuple[Task, Counter[str]]:
 
 def with_voters(schema: Schema, table: Table, roles: Roles) -> Schema:
     """How a voter is read depends on the classes, so the schema must have those."""
-    voters = tuple(_voter(table, mention, schema, roles) for mention in roles.voters)
-    schema = replace(schema, voters=voters)
+    models = {
+        model: own
+        for model, own in probability_columns(table.names).items()
+        if any(find_label(label, schema.classes) is not None for label in own)
+    }
+    voters: dict[str, NumberColumn | CategoryColumn] = {}
+    for mention in roles.voters:
+        if model_of(mention.text) in models:
+            names = models[mention.text].values() if mention.text in models else [mention.text]
+            voters |= {name: measure_column(table, name, roles) for name in names}
+        else:
+            voters[mention.text] = _voter(table, mention, schema, roles)
+    schema = replace(schema, voters=tuple(voters.values()))
     if schema.positive is None:
         return schema
     voted = schema.positive if roles.positive else _affirmative(schema.classes, schema.positive)
-    meaning = f"the probability of `{schema.classes[voted]}`; `positive` names the other class"
-    notes = (
-        Note("probability", voter.name, f"`{voter.name}` is read as {meaning}")
-        for voter in voters
-        if voter.kind == "number"
+    schema = replace(schema, voted_class=voted)
+    numbers = (name for name, voter in voters.items() if voter.kind == "number")
+    if not (unsaid := [name for name in numbers if named_class(name, schema.classes) is None]):
+        return schema
+    text = (
+        f"{listing(unsaid)} {'is' if len(unsaid) == 1 else 'are'} read as the probability of "
+        f"`{schema.classes[voted]}`; `positive` names the other class"
     )
-    return replace(schema, voted_class=voted, notes=(*schema.notes, *notes))
+    return replace(schema, notes=(*schema.notes, Note("probability", "", text)))
 
 
 def _affirmative(classes: tuple[str, ...], otherwise: int) -> int:
@@ -94,7 +111,7 @@ def _voter(
         raise mistake(
             f"the voter `{name}` holds fractions, and one probability cannot cover "
             f"{len(schema.classes)} classes",
-            _or_regression(f"name a column of the labels {listing(schema.classes)}", schema),
+            _or_regression(f"name a column of the labels {listing(schema.classes)}, or give one `NAME.p_<class>` for each", schema),
             mention.span,
         )
     return measure_column(table, name, roles)
