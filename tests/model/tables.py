@@ -23,6 +23,10 @@ def customers(rows, seed):
             "joined": [datetime.date(2020, 1, 1) + datetime.timedelta(day) for day in days],
             "guess": [None if random.random() < 0.2 else str(each) for each in level],
             "chance": (1 / (1 + np.exp(random.normal(0, 1, rows) - signal))).round(3),
+            **{
+                f"other.p_{it}": 0.2 + 0.4 * (np.roll(level, 1) == it)
+                for it in ("high", "low", "mid")
+            },
             "level": level,
             "left": np.where(signal > 0.3, "yes", "no"),
             "value": (1_000 + 100 * signal).round(2),
@@ -64,6 +68,7 @@ MODELS = {
     ),
     "text": ("level", "cols[remark, age] | soft(lr, words[topics=2, characters=false] | nb)"),
     "crowd": ("level", "votes customer, left, guess\nhard(column[*]) else lr"),
+    "ranks": ("level", "rank(column[other], lr, nb, cv=2)"),
     "ties": ("left", "hard(constant[yes], constant[no])"),
     "values": (
         "value",

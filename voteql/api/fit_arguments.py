@@ -42,7 +42,9 @@ def problem_from(drafted: Draft, examples: Examples) -> Problem:
     if examples.weights is not None and not examples.weights.all():
         table = table.take(np.flatnonzero(examples.weights))
     schema = infer_schema(table, roles, labelled=False)
-    schema = _with_classes(schema, table, resolve(with_patterns_expanded(roles, table), table), examples)
+    schema = _with_classes(
+        schema, table, resolve(with_patterns_expanded(roles, table), table), examples
+    )
     rows = encode(table, schema, "train")
     assert rows.row_numbers is not None
     kept = rows.row_numbers - 1

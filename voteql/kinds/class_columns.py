@@ -42,7 +42,9 @@ def class_columns_node(
     for label, name in by_label.items():
         if (index := find_label(label, classes)) is None:
             cure = f"the classes are {listing(classes)}"
-            raise mistake(f"`{name}` is the probability of `{label}`, which is no class", cure, span)
+            raise mistake(
+                f"`{name}` is the probability of `{label}`, which is no class", cure, span
+            )
         columns[index] = name
     if len(classes) == 2 and len(columns) == 1:
         ((index, name),) = columns.items()

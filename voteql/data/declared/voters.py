@@ -108,10 +108,11 @@ def _voter(
     ):
         return CategoryColumn(name)
     if len(schema.classes) > 2:
+        cure = f"name a column of the labels {listing(schema.classes)}, or give `NAME.p_<class>`"
         raise mistake(
             f"the voter `{name}` holds fractions, and one probability cannot cover "
             f"{len(schema.classes)} classes",
-            _or_regression(f"name a column of the labels {listing(schema.classes)}, or give one `NAME.p_<class>` for each", schema),
+            _or_regression(cure, schema),
             mention.span,
         )
     return measure_column(table, name, roles)
