@@ -14,6 +14,7 @@ SUITES = (
     "neighbours",
     "scaling",
     "core",
+    "crowds",
     "serving",
     "runs",
     "wide",
