@@ -22,7 +22,9 @@ def simulated(votes, workers, classes=5, per_item=5):
     truth = random.integers(classes, size=votes // per_item)
     item = np.repeat(np.arange(len(truth)), per_item)
     steps = random.integers(1, workers // per_item, size=(len(truth), per_item))
-    worker = (random.integers(workers, size=(len(truth), 1)) + steps.cumsum(axis=1)).ravel() % workers
+    worker = (
+        random.integers(workers, size=(len(truth), 1)) + steps.cumsum(axis=1)
+    ).ravel() % workers
     knows = random.random(votes) < random.beta(2, 2, workers)[worker]
     label = np.where(knows, truth[item], random.integers(classes, size=votes))
     columns = {"item": item, "worker": worker, "label": label, "truth": truth[item]}

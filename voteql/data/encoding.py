@@ -102,10 +102,9 @@ def _encode_items(table: Table, schema: Schema, found: dict[str, str], purpose: 
     assert schema.crowd
     long_form = LongForm.of(table, (found[name] for name in schema.crowd.names))
     long_form.refuse_varying(Mention(found[it]) for it in found if it not in schema.crowd.names)
-    items = encode(long_form.items, replace(schema, crowd=None, missing=()), purpose)
-    assert items.row_numbers is not None
-    crowd, notes = long_form.crowd(schema, items.row_numbers)
-    return replace(items, crowd=crowd, notes=(*items.notes, *notes))
+    own_id = None if schema.id == schema.crowd.item else schema.id
+    items = encode(long_form.items, replace(schema, crowd=None, missing=(), id=own_id), purpose)
+    return long_form.with_votes(items, schema)
 
 
 def _find_columns(table: Table, schema: Schema, purpose: Purpose) -> dict[str, str]:

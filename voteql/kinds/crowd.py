@@ -36,7 +36,14 @@ _MOST_LISTED = 20  # voters that get a line of the leaderboard each
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CrowdVoterNode(ColumnNode):
+    """There are thousands, so what any node works out from its fields is given here."""
+
     tag = "CrowdVoter"
+    parts, size, depth = (), 1, 1
+
+    @cached_property
+    def key(self) -> str:
+        return f"voter {self.column}"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

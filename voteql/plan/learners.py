@@ -75,13 +75,10 @@ def _per_voter(bound: Bound, option: str, schema: Schema) -> list[Bound]:
         return [replace(bound, values=bound.values | {option: names[0]})]
     # In a sweep of patterns, the voter takes the place of the whole sweep.
     picks = tuple(pick for pick in bound.picks if pick.span != span)
+    spelt = (name if name.isdecimal() else in_spec(name) for name in names)
     return [
-        replace(
-            bound,
-            values=bound.values | {option: name},
-            picks=(*picks, Pick(span, in_spec(name), in_spec(name))),
-        )
-        for name in names
+        Bound(bound.values | {option: name}, bound.spans, (*picks, Pick(span, text, text)))
+        for name, text in zip(names, spelt, strict=True)
     ]
 
 

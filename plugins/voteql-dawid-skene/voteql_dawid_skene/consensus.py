@@ -1,7 +1,7 @@
 """`consensus(...)`: the mean of three models of a crowd, which fail on different crowds.
 
 Each voter has a skill: its chance of being right. A voter with enough votes also has a table,
-which corrects that for the classes that it confuses or favours. The three models are:
+which leaves that skill as it shows which classes it confuses. The three models are:
 
 - mixed: a row is of a clear or a contested kind, with tables for each. Voters who all stumble on
   the same hard rows are then not taken for independent witnesses.
@@ -27,11 +27,12 @@ from voteql.plugin import (
     check_cancelled,
     normalised,
     options,
+    parallel_map,
     softmax,
 )
 from voteql_dawid_skene.tables import Incidence, row_weights
 
-_SETTLED = 1e-4  # the mean change in a row's probabilities
+_SETTLED = 2e-3  # the mean change in a row's probabilities of the classes
 _CELLS_PER_VOTE = 16  # a table with more would stay empty, and memory would outgrow the votes
 _MOST_DOUBT = 1_000
 # For each class, the votes that a table imagines to follow the voter's skill.
@@ -40,7 +41,7 @@ _MIXED_DOUBT, _EVEN_DOUBT = 5.0, 0.75
 
 class _Model(NamedTuple):
     skill: Array  # for each voter, and last for a new one
-    corrections: Array  # (tables, answers, states): added to the logarithm that skill alone gives
+    tables: Array  # (tables, answers, states): the logarithm of each answer's chance
     shares: Array  # of the states
 
 
@@ -48,32 +49,49 @@ class _Crowd:
     def __init__(self, votes: SparseVotes, tabled: Array) -> None:
         """`tabled` lists the voters that have a table."""
         self.votes, self.tabled = votes, tabled
-        self.cells = votes.rows * votes.n_classes + votes.values
         table_of = np.full(votes.n_members + 1, -1)
         table_of[tabled] = np.arange(len(tabled))
         self.incidence = Incidence(votes, table_of[votes.members], len(tabled))
+        self.untabled = np.flatnonzero(table_of[votes.members] < 0)
 
     def beliefs(self, model: _Model) -> Array:
         """Each state's probability."""
-        logs = self.incidence.by_row(model.corrections) + np.log(model.shares)
-        by_kind = logs.reshape(self.votes.n_rows, -1, self.votes.n_classes)
-        by_kind += self._support(model.skill)[:, None]
+        logs = self.incidence.by_row(model.tables)
+        logs += np.log(model.shares)
+        if len(self.untabled):
+            support = self._support(model.skill, self.untabled)
+            for kind in self._kinds(logs):
+                kind += support
         return softmax(logs)
 
     def consensus(self, mixed: _Model, even: _Model) -> Array:
-        plain = softmax(self._support(mixed.skill) + np.log(self.by_class(mixed.shares[None])))
+        shares = self.by_class(mixed.shares[None])
+        plain = softmax(self._support(mixed.skill, slice(None)) + np.log(shares))
         return (self.by_class(self.beliefs(mixed)) + self.beliefs(even) + plain) / 3
 
     def by_class(self, states: Array) -> Array:
-        kinds = states.reshape(len(states), -1, self.votes.n_classes)
-        return np.asarray(sum(kinds.transpose(1, 0, 2)))
+        return np.asarray(sum(self._kinds(states)))
 
-    def _support(self, skill: Array) -> Array:
-        """(rows, classes): the log odds of the voters who chose each class."""
+    def right(self, states: Array, by_table: Array) -> Array:
+        """How many of each voter's votes are right, given the sums of `states` by table."""
+        votes, some = self.votes, self.untabled
+        rows, answers = votes.rows[some], votes.values[some]
+        chances = np.sum([kind[rows, answers] for kind in self._kinds(states)], axis=0)
+        right = np.bincount(votes.members[some], chances, votes.n_members + 1).astype(float)
+        right[self.tabled] = np.einsum("tcc->t", self.by_class(by_table))
+        return right
+
+    def _kinds(self, states: Array) -> list[Array]:
+        classes = self.votes.n_classes
+        return [states[..., at : at + classes] for at in range(0, states.shape[-1], classes)]
+
+    def _support(self, skill: Array, some: Array | slice) -> Array:
+        """(rows, classes): the log odds of the voters who cast those votes for each class."""
         votes = self.votes
         odds = np.log(skill / _chance_of_each_mistake(skill, votes.n_classes))
-        sums = np.bincount(self.cells, odds[votes.members], votes.n_rows * votes.n_classes)
-        return sums.reshape(votes.n_rows, votes.n_classes)
+        cells = votes.values[some].astype(np.intp) * votes.n_rows + votes.rows[some]
+        sums = np.bincount(cells, odds[votes.members[some]], votes.n_rows * votes.n_classes)
+        return sums.reshape(votes.n_classes, votes.n_rows).T
 
 
 class _Estimator:
@@ -81,11 +99,10 @@ class _Estimator:
         self.votes = votes = held.votes.sparse()
         self.rounds, self.weights = rounds, row_weights(held, votes)
         self.cast = np.bincount(votes.members, self.weights[votes.rows, 0], votes.n_members + 1)
-        self.crowd = _Crowd(
-            votes, np.flatnonzero(_CELLS_PER_VOTE * self.cast >= votes.n_classes**2)
-        )
-        counts = votes.counts()
-        self.plain_vote, self.doubt = normalised(counts), _doubt_in_skills(votes, counts)
+        tabled = np.flatnonzero(_CELLS_PER_VOTE * self.cast >= votes.n_classes**2)
+        self.crowd, counts = _Crowd(votes, tabled), votes.counts()
+        self.plain_vote = normalised(np.asfortranarray(counts))
+        self.doubt = _doubt_in_skills(votes, counts)
 
     def mixed(self) -> _Model:
         vote = self.plain_vote
@@ -97,31 +114,30 @@ class _Estimator:
     def even(self) -> _Model:
         return self._converged(self.plain_vote, _EVEN_DOUBT, None)
 
-    def skill(self, truths: Array) -> Array:
-        """Each voter's share of right votes, drawn towards the crowd's."""
-        right = np.bincount(self.votes.members, truths.take(self.crowd.cells), len(self.cast))
+    def estimate(self, beliefs: Array, doubt: float, voted: Array | None) -> _Model:
+        """Without `voted`, the states are equally likely."""
+        states, classes = beliefs * self.weights, self.votes.n_classes
+        counts = self.crowd.incidence.by_table(states)
+        right = self.crowd.right(states, counts)
         usual = (right.sum() + 1) / (self.cast.sum() + 1.5)
-        return np.asarray((right + self.doubt * usual) / (self.cast + self.doubt))
+        skill = (right + self.doubt * usual) / (self.cast + self.doubt)
+
+        own = skill[self.crowd.tabled, None, None]
+        is_right = np.tile(np.eye(classes, dtype=bool), states.shape[1] // classes)
+        counts += doubt * classes * np.where(is_right, own, _chance_of_each_mistake(own, classes))
+        tables = np.log(counts / np.einsum("tas->ts", counts)[:, None])
+        shares = np.ones(states.shape[1]) if voted is None else _shares(states, voted)
+        return _Model(skill, tables, shares)
 
     def _converged(self, beliefs: Array, doubt: float, voted: Array | None) -> _Model:
-        """Expectation-maximisation. Without `voted`, the states stay equally likely."""
+        """Expectation-maximisation."""
         for _ in range(self.rounds):
             check_cancelled()
-            states = beliefs * self.weights
-            skill = self.skill(self.crowd.by_class(states))
-            shares = np.ones(states.shape[1]) if voted is None else _shares(states, voted)
-            model = _Model(skill, self._corrections(states, skill, doubt), shares)
+            model = self.estimate(beliefs, doubt, voted)
             beliefs, before = self.crowd.beliefs(model), beliefs
-            if np.abs(beliefs - before).sum() < _SETTLED * len(beliefs):
+            if np.abs(self.crowd.by_class(beliefs - before)).sum() < _SETTLED * len(beliefs):
                 break
         return model
-
-    def _corrections(self, states: Array, skill: Array, doubt: float) -> Array:
-        classes, skill = self.votes.n_classes, skill[self.crowd.tabled, None, None]
-        is_right = np.tile(np.eye(classes, dtype=bool), states.shape[1] // classes)
-        expected = np.where(is_right, skill, _chance_of_each_mistake(skill, classes))
-        counts = self.crowd.incidence.by_table(states) + doubt * classes * expected
-        return np.asarray(np.log(counts / counts.sum(axis=1, keepdims=True) / expected))
 
 
 def _chance_of_each_mistake(skill: Array, n_classes: int) -> Array:
@@ -156,12 +172,12 @@ def _doubt_in_skills(votes: SparseVotes, counts: Array) -> float:
 
 def fit(held: HeldOut, rounds: int) -> Learned:
     estimator = _Estimator(held, rounds)
-    models = {"mixed": estimator.mixed(), "even": estimator.even()}
+    mixed, even = parallel_map(lambda fitted: fitted(), [estimator.mixed, estimator.even])
     arrays = {"tabled": estimator.crowd.tabled}
-    for name, model in models.items():
+    for name, model in (("mixed", mixed), ("even", even)):
         arrays |= {f"{name}.{part}": array for part, array in model._asdict().items()}
-    truths = estimator.crowd.consensus(**models) * estimator.weights
-    return Learned(arrays, figures={"reliability": estimator.skill(truths)[:-1]})
+    agreed = estimator.estimate(estimator.crowd.consensus(mixed, even), _EVEN_DOUBT, None)
+    return Learned(arrays, figures={"reliability": agreed.skill[:-1]})
 
 
 def combine(votes: Votes, learned: Learned, **_: object) -> Array:

@@ -27,8 +27,8 @@ class Incidence:
         return np.asarray(self._matrix.T @ by_row).reshape(*self._lines, by_row.shape[1])
 
     def by_row(self, tables: Array) -> Array:
-        """(rows, states): the sum over each row's votes."""
-        return np.asarray(self._matrix @ tables.reshape(-1, tables.shape[2]))
+        """(rows, states): the sum over each row's votes. Each state's are adjacent, for speed."""
+        return np.asfortranarray(self._matrix @ tables.reshape(-1, tables.shape[2]))
 
 
 def row_weights(held: HeldOut, votes: SparseVotes) -> Array:

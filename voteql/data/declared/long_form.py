@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ from voteql.data.cells.labels import (
 )
 from voteql.data.columns.column import IgnoredColumn
 from voteql.data.crowd import Crowd, CrowdColumns
+from voteql.data.dataset import Dataset
 from voteql.data.declared.mentions import SINGLE_ROLES
 from voteql.data.declared.voters import bad_vote, labels_of_voters, votes_of, with_voters
 from voteql.data.roles import Mention, Roles
@@ -47,8 +49,9 @@ class LongForm:
         """In the order in which they first appear, each with its first filled cell of a column."""
         cells = {}
         for name, column in self.table.cells.items():
-            described = name in (self.item, self.voter, self.label)
-            cells[name] = column.take(self._first_rows if described else self._filled[name][0])
+            if name in self._filled and column.values is None:
+                column = replace(column, coded=column.spellings)
+            cells[name] = column.take(self._filled.get(name, (self._first_rows,))[0])
         numbers = self.table.row_numbers[self._first_rows]
         return replace(self.table, cells=cells, row_numbers=numbers)
 
@@ -119,12 +122,20 @@ class LongForm:
 
     # Encoding
 
-    def crowd(self, schema: Schema, row_numbers: Array) -> tuple[Crowd, list[Note]]:
-        """The votes on the items that have these row numbers."""
+    def with_votes(self, items: Dataset, schema: Schema) -> Dataset:
+        """`items` is some or all of them, encoded."""
+        assert items.row_numbers is not None and schema.crowd
         crowd, notes = self.table.remember(("crowd", schema.crowd), lambda: self._crowd(schema))
-        if len(row_numbers) < len(self.items):
-            crowd = crowd.take(np.searchsorted(self.items.row_numbers, row_numbers))
-        return crowd, notes
+        places = np.searchsorted(self.items.row_numbers, items.row_numbers)
+        if len(items) < len(self.items):
+            crowd = crowd.take(places)
+        if schema.id == schema.crowd.item:
+            names, codes = self._items
+            # Items are many, and their names tidy, so a quicker hash than other ids' will do.
+            hashes = np.fromiter(map(zlib.crc32, map(str.encode, names)), np.uint64, len(names))
+            own = codes[self._first_rows[places]]
+            items = replace(items, ids=np.array(names, dtype=object)[own], id_hashes=hashes[own])
+        return replace(items, crowd=crowd, notes=(*items.notes, *notes))
 
     def _crowd(self, schema: Schema) -> tuple[Crowd, list[Note]]:
         assert schema.crowd
@@ -161,11 +172,15 @@ class LongForm:
 
     @cached_property
     def _voters(self) -> tuple[list[str], Array]:
-        return names_and_codes(self.table.cells[self.voter])
+        return _names_and_codes(self.table.cells[self.voter])
+
+    @cached_property
+    def _items(self) -> tuple[list[str], Array]:
+        return _names_and_codes(self.table.cells[self.item])
 
     @cached_property
     def _item_of_row(self) -> Array:
-        names, codes = names_and_codes(self.table.cells[self.item])
+        names, codes = self._items
         self._refuse_blanks(self.item, "item", np.flatnonzero(codes < 0))
         first = _first_of_each(codes, np.arange(len(codes)), np.full(len(names), len(codes)))
         return np.asarray(np.argsort(np.argsort(first))[codes])
@@ -203,12 +218,15 @@ class LongForm:
             )
 
 
-def names_and_codes(cells: Cells) -> tuple[list[str], Array]:
+def _names_and_codes(cells: Cells) -> tuple[list[str], Array]:
     """The distinct names, and each row's index among them: -1 for an empty cell."""
-    names = [without_zero_fraction(text.strip()) for text in cells.spellings.texts]
-    index: dict[str, int] = {}
-    codes = [index.setdefault(name, len(index)) if name else -1 for name in names]
-    return list(index), cells.spellings.spread(codes)
+    names = [*map(str.strip, cells.spellings.texts)]
+    if ".0" in "".join(names):  # as a data frame spells whole numbers beside a blank
+        names = [*map(without_zero_fraction, names)]
+    if len(distinct := dict.fromkeys(names)) == len(names) and "" not in distinct:
+        return names, cells.spellings.codes.astype(np.intp)
+    index = {name: at for at, name in enumerate(filter(None, distinct))}
+    return list(index), cells.spellings.spread([index.get(name, -1) for name in names])
 
 
 def _first_of_each(groups: Array, rows: Array, otherwise: Array) -> Array:

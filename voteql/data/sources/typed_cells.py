@@ -45,7 +45,9 @@ def polars_cells(series: pl.Series) -> Cells:
 
 
 def numpy_cells(values: NDArray[Any]) -> Cells:
-    if values.dtype.kind in "biuf":
+    if values.dtype.kind in "iu":
+        return Cells(lambda: pl.Series(values).cast(pl.String), "number", values.astype(np.float64))
+    if values.dtype.kind in "bf":
         numbers = values.astype(np.float64, copy=False)
         return Cells(lambda: texts_of(values.tolist()), "number", numbers)
     if values.dtype.kind == "M":
