@@ -17,7 +17,7 @@ from voteql import editor
 
 # How many seconds a check against the table may take before the spec's own mistakes go ahead.
 _PATIENCE_ON_OPENING = 2.0
-_PATIENCE_ON_EDITING = 0.04
+_PATIENCE_ON_EDITING = 0.05
 _KINDS = {
     "keyword": types.CompletionItemKind.Keyword,
     "learner": types.CompletionItemKind.Class,
@@ -73,6 +73,7 @@ class Buffer:
 def serve() -> None:
     wire = sys.stdout.buffer
     with redirect_stdout(sys.stderr):  # a plugin's `print` must not reach the editor
+        editor.warm_up()
         server.start_io(sys.stdin.buffer, wire)
 
 

@@ -4,7 +4,7 @@ Places are offsets into the text, which may be half-written. Nothing here fits a
 """
 
 from voteql.editor.completion import Completion, completions
-from voteql.editor.diagnosis import Diagnosis, diagnose, quick_fix
+from voteql.editor.diagnosis import Diagnosis, diagnose, quick_fix, warm_up
 from voteql.editor.document import Document
 from voteql.editor.navigation import definition, hover
 from voteql.errors import Diagnostic, Source, Span
@@ -12,5 +12,5 @@ from voteql.language.formatter import format_spec
 
 __all__ = [
     "Completion", "Diagnosis", "Diagnostic", "Document", "Source", "Span", "completions",
-    "definition", "diagnose", "format_spec", "hover", "quick_fix",
+    "definition", "diagnose", "format_spec", "hover", "quick_fix", "warm_up",
 ]  # fmt: skip

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from voteql.api.run import check
 from voteql.data.declared.mentions import in_spec
 from voteql.editor.document import Document
-from voteql.errors import Diagnostic, Span, VoteQLError
+from voteql.errors import Diagnostic, Source, Span, VoteQLError
 from voteql.language.parser import parse
 
 _SUGGESTION = re.compile(r"did you mean `(.+?)`\?")
@@ -45,6 +46,11 @@ def diagnose(document: Document, with_table: bool = True) -> Diagnosis:
         return diagnostic if is_here else replace(diagnostic, span=first_line)
 
     return Diagnosis(tuple(map(placed, mistakes)), tuple(map(placed, warnings)))
+
+
+def warm_up() -> None:
+    """Load now what would hold up an edit: an unknown name is sought in all of scikit-learn."""
+    diagnose(Document(Source("", "Unknown"), Path()))
 
 
 def _subject(note: str, document: Document) -> Span | None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from voteql import limits
 from voteql.errors import Source, mistake
 from voteql.escapes import display_width
-from voteql.language.parser import parse
+from voteql.language.parser import parse, read_words
 from voteql.language.statements import CLOSERS, CLOSING
 from voteql.language.tokens import SpecToken, tokens
 
@@ -55,7 +55,14 @@ def format_spec(source: Source) -> str:
     if len(text) > limits.SPEC_CHARACTERS:
         message = f"once formatted, {source.name} would be over the limit of"
         raise mistake(f"{message} {limits.SPEC_CHARACTERS:,} characters", "shorten it with sweeps")
+    if _code(Source(source.name, text)) != _code(source):
+        message = f"formatting {source.name} would join two of its words, so it is left as it is"
+        raise mistake(message, "write a number such as `1.` as `1.0`")
     return text
+
+
+def _code(source: Source) -> list[str]:
+    return [word for word in read_words(source) if word not in (",", ";", "\n")]
 
 
 def _paragraphs(stream: Iterator[SpecToken]) -> list[list[list[_Part]]]:
@@ -99,10 +106,17 @@ class _Phrase:
             return False
         if self.is_argument and len(self.code) <= 2 and [*self.code, token][1].text == "=":
             return False
+        if last.text == "-" and not _ends_value(self.code[-2:-1]):
+            return token.kind == "number"  # `-1` would be another word
         if token.text in CLOSING:
             first = self.code[0]
             return last.kind != "name" or (first.kind, first.text) == ("keyword", "ordinal")
         return not (last.text == "," and self.has_weights)
+
+
+def _ends_value(code: list[SpecToken]) -> bool:
+    """In a phrase, an opening bracket stands for all up to its closing one."""
+    return any(each.kind in ("name", "number", "string") or each.text in CLOSING for each in code)
 
 
 def _bracket(
