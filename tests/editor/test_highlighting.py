@@ -5,8 +5,9 @@ from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import pytest
-from pygments.token import Token
+from pygments.token import STANDARD_TYPES, Token
 
+import voteql
 from tests.language.fuzzing import Writer
 from voteql.language.highlighter import VoteQLLexer
 from voteql.language.parser import keywords
@@ -45,10 +46,20 @@ def test_no_text_is_lost():
     writer = Writer(2)
     for _ in range(100):
         text = writer.mutated(writer.spec())
-        assert "".join(each[2] for each in VoteQLLexer().get_tokens_unprocessed(text)) == text
+        found = list(VoteQLLexer().get_tokens_unprocessed(text))
+        assert "".join(piece for _, _, piece in found) == text
+        assert all(kind in STANDARD_TYPES for _, kind, _ in found)
 
 
 def test_the_entry_point_names_the_lexer():
     points = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["entry-points"]
     (value,) = points["pygments.lexers"].values()
     assert EntryPoint("voteql", value, "pygments.lexers").load() is VoteQLLexer
+
+
+def test_the_report_highlights_its_spec(tmp_path):
+    results = voteql.run("target species # <b>\ndummy", ROOT / "examples" / "iris.csv")
+    results.save_report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert '<span class="k">target</span>' in page
+    assert '<span class="c1"># &lt;b&gt;</span>' in page

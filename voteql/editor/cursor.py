@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
+from voteql import limits
 from voteql.editor.document import Document
 from voteql.errors import Source, Span
 from voteql.language.builder import Word
@@ -68,7 +69,9 @@ def defined_name(statement: list[Word]) -> Word | None:
 
 
 def cursor_at(document: Document, offset: int) -> Cursor | None:
-    """None inside a comment."""
+    """None inside a comment, or in a text that is too long to be a spec."""
+    if len(document.source.text) > limits.SPEC_CHARACTERS:
+        return None
     span = _word_at(document.source, offset)
     if span is None:
         return None

@@ -67,5 +67,7 @@ def _subject(note: str, document: Document) -> Span | None:
 def quick_fix(document: Document, diagnostic: Diagnostic) -> str | None:
     """The text to put in the diagnostic's span, where its help asks "did you mean"."""
     meant = _SUGGESTION.search(diagnostic.help or "")
+    if meant is None:
+        return None
     words = [word.span for statement in document.statements for word in statement]
-    return in_spec(meant[1]) if meant and diagnostic.span in words else None
+    return in_spec(meant[1]) if diagnostic.span in words else None

@@ -124,7 +124,7 @@ def _bracket(
 ) -> _Bracket:
     items: list[list[_Part]] = [[]]
     phrase = _Phrase(holds_arguments)
-    fresh_line = opens_line = has_comma = False
+    fresh_line = opens_line = has_comma = is_filled = False
     for position, token in enumerate(itertools.takewhile(_is_inside, stream)):
         if token.kind == "break":
             opens_line |= position == 0
@@ -134,8 +134,10 @@ def _bracket(
             if token.text == "->":
                 phrase = _Phrase(holds_arguments)
             is_trailing = token.kind == "comment" and not fresh_line
-            if not phrase.code and not is_trailing and _has_code(items[-1]):
+            if not phrase.code and not is_trailing and is_filled:
                 items.append([])
+                is_filled = False
+            is_filled |= token.kind != "comment"
             items[-1].append(phrase.read(token, stream, fresh_line))
         fresh_line = token.kind == "break"
 
@@ -158,7 +160,7 @@ def _is_inside(token: SpecToken) -> bool:
 
 
 def _has_code(item: list[_Part]) -> bool:
-    return any(not isinstance(part, _Comment) for part in reversed(item))
+    return any(not isinstance(part, _Comment) for part in item)
 
 
 def _forces_break(part: _Part) -> bool:

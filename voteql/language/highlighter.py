@@ -31,7 +31,7 @@ class VoteQLLexer(Lexer):
         for token in tokens(Source("<spec>", text)):
             start, kind = token.span.start, _TYPES[token.kind]
             if start > end:
-                yield end, Token.Whitespace, text[end:start]
+                yield end, Token.Text.Whitespace, text[end:start]
             end = token.span.end
             if token.kind == "name" and text.startswith(("(", "["), end):
                 kind = Token.Name.Function
@@ -39,4 +39,4 @@ class VoteQLLexer(Lexer):
                 kind = Token.Punctuation
             yield start, kind, token.text
         if end < len(text):
-            yield end, Token.Whitespace, text[end:]
+            yield end, Token.Text.Whitespace, text[end:]
