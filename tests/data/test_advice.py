@@ -83,6 +83,11 @@ def test_the_starting_spec_states_what_was_found():
     assert starter(text, "x")[1][-1] == "ensemble vote = mean(lr, rf, gbm)"
 
 
+def test_log_target_is_suggested_only_for_a_long_upper_tail():
+    for y, suggested in ((100 * np.exp(VALUES), True), (VALUES + 9, False), (VALUES**2 - 1, False)):
+        assert ("log_target |" in starter(columns_text(**HONEST, y=y.round(2)))[0]) == suggested
+
+
 def test_a_doubtful_target_is_marked_as_a_guess():
     spec, statements = starter(columns_text(x=VALUES, left=LABELS, y=["", "a", "b"] * 100))
     assert statements[0] == "target left"

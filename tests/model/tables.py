@@ -69,6 +69,14 @@ MODELS = {
     "text": ("level", "cols[remark, age] | soft(lr, words[topics=2, characters=false] | nb)"),
     "crowd": ("level", "votes customer, left, guess\nhard(column[*]) else lr"),
     "ranks": ("level", "rank(column[other], lr, nb, cv=2)"),
+    "expressions": (
+        "value",
+        "route(when plan >= plus then lr, else dummy)\n"
+        "ordinal plan (basic, plus, pro)\nmissing 0 in spend\nwhere value > 700\n"
+        'derive days = "2025-01-01" - joined\n'
+        "derive rate = log1p(spend) / max(days, 1) + (town in (Ayr, Ely) or age is missing)\n"
+        "features days, rate",
+    ),
     "ties": ("left", "hard(constant[yes], constant[no])"),
     "values": (
         "value",

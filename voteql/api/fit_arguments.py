@@ -13,15 +13,17 @@ from voteql.api.inputs import problem_of
 from voteql.core.votes import Array
 from voteql.data.cells.labels import find_label
 from voteql.data.columns.missing import without_missing
-from voteql.data.declared.mentions import resolve
+from voteql.data.declared.mentions import missing_values, resolve, target_sources
 from voteql.data.declared.patterns import with_patterns_expanded
 from voteql.data.declared.target import check_classes, choose_positive
 from voteql.data.declared.voters import with_voters
 from voteql.data.encoding import encode
+from voteql.data.expressions.derived import learn_expressions, with_derived
 from voteql.data.inference import infer_schema
 from voteql.data.reading import Table, read_table
 from voteql.data.roles import Mention, Missing, Roles
 from voteql.data.schema import Schema, find_name
+from voteql.data.sources.typed_cells import numpy_cells
 from voteql.errors import mistake
 from voteql.plan.draft import Draft
 from voteql.plan.problem import Problem
@@ -41,6 +43,10 @@ def problem_from(drafted: Draft, examples: Examples) -> Problem:
     roles = _roles(drafted.settings.roles, table, examples)
     if examples.weights is not None and not examples.weights.all():
         table = table.take(np.flatnonzero(examples.weights))
+    if where := drafted.settings.roles.where:
+        table = _selected(
+            table, replace(roles, where=where), drafted.settings.roles.target, examples
+        )
     schema = infer_schema(table, roles, labelled=False)
     schema = _with_classes(
         schema, table, resolve(with_patterns_expanded(roles, table), table), examples
@@ -69,11 +75,36 @@ def _roles(roles: Roles, table: Table, examples: Examples) -> Roles:
     # Neither is needed here; but where `X` has them, neither may become a feature.
     unused = [it for it in (roles.target, roles.folds) if it and find_name(it.text, table.names)]
     missing = tuple(_missing_in_features(roles, examples))
-    return replace(roles, target=None, folds=None, drop=(*roles.drop, *unused), missing=missing)
+    target = roles.target
+    return replace(
+        roles,
+        target=None,
+        folds=None,
+        drop=(*roles.drop, *unused),
+        missing=missing,
+        where=None,
+        ordinal=tuple(each for each in roles.ordinal if each != target),
+        derived=tuple(each for each in roles.derived if each.name != target),
+        target_sources=target_sources(roles, table),
+    )
+
+
+def _selected(table: Table, roles: Roles, target: Mention | None, examples: Examples) -> Table:
+    """The rows of `where`, which reads `y` under the name of the spec's target."""
+    labelled = table
+    if target and not find_name(target.text, table.names):
+        y = examples.y if examples.labels is None else examples.labels[examples.y]
+        cells = {**table.cells, target.text: numpy_cells(y[table.row_numbers - 1])}
+        origin = "array" if table.origin == "numeric array" else table.origin
+        labelled = replace(table, cells=cells, origin=origin)
+    roles = resolve(roles, labelled)
+    schema = Schema(None, "regression", missing=missing_values(roles, labelled))
+    _, selected = learn_expressions(without_missing(labelled, schema.missing), roles, schema)
+    return table.take(np.searchsorted(table.row_numbers, selected.row_numbers))
 
 
 def _missing_in_features(roles: Roles, examples: Examples) -> Iterator[Missing]:
-    """An estimator leaves no row out, so `y` must be free of the values that are blanks in it."""
+    """An estimator's `y` has no blanks, so it must be free of the values that are blanks in it."""
     for missing in roles.missing:
         columns = tuple(column for column in missing.columns if column != roles.target)
         if roles.target in missing.columns or not missing.columns:
@@ -93,4 +124,7 @@ def _with_classes(schema: Schema, table: Table, roles: Roles, examples: Examples
         counts.update(dict(zip(classes, np.bincount(examples.y).tolist(), strict=True)))
         check_classes(counts, "`y`", roles)
     schema = replace(schema, classes=classes, positive=choose_positive(classes, counts, roles))
-    return with_voters(schema, without_missing(table, schema.missing), roles)
+    names = {column.name: column.name for column in schema.columns}
+    return with_voters(
+        schema, with_derived(without_missing(table, schema.missing), schema, names), roles
+    )

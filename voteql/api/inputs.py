@@ -138,8 +138,9 @@ def announced(problem: Problem) -> Problem:
 
 
 def _names_columns(roles: Roles) -> bool:
-    others = [roles.sample_weight, roles.folds, roles.conditions, roles.voters, roles.date]
-    others += [roles.text, roles.votes, *(missing.columns for missing in roles.missing)]
+    others: list[object] = [roles.sample_weight, roles.folds, roles.conditions, roles.voters]
+    others += [roles.date, roles.text, roles.ordinal, roles.derived, roles.where, roles.votes]
+    others += [missing.columns for missing in roles.missing]
     return any(others) or any(getattr(roles, role) for role in _NAMING_COLUMNS)
 
 

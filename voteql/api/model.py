@@ -220,7 +220,8 @@ def _labels(problem: Problem, data: Any) -> Array | None:
     schema, table = problem.schema, problem.table
     if schema.task == "regression":
         return None
-    if not isinstance(data, str | os.PathLike) and table.y is not None:
+    is_derived = any(each.name == schema.target for each in schema.derived)
+    if not isinstance(data, str | os.PathLike) and table.y is not None and not is_derived:
         assert schema.target is not None and table.row_numbers is not None
         examples = table.row_numbers[np.unique(table.y, return_index=True)[1]] - 1
         labels = np.array(_cells(data, schema.target, examples))

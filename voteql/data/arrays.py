@@ -30,11 +30,11 @@ def plain_dataset(X: Any, schema: Schema) -> Dataset | None:
 
 def names_by_position(width: int, schema: Schema) -> tuple[str, ...]:
     """What an array's columns stand for: all those of training, or only those that are used."""
-    if width == len(schema.columns):
-        return tuple(column.name for column in schema.columns)
+    if width == len(schema.given):
+        return tuple(column.name for column in schema.given)
     if width == len(schema.inputs):
         return schema.inputs
     raise mistake(
-        f"the array has {counted(width, 'column')}, and training had {len(schema.columns)}",
-        f"give {listing(column.name for column in schema.columns)}, in that order",
+        f"the array has {counted(width, 'column')}, and training had {len(schema.given)}",
+        f"give {listing(column.name for column in schema.given)}, in that order",
     )

@@ -19,8 +19,9 @@ from voteql.data.cells.labels import (
     word_key,
 )
 from voteql.data.columns.category import UNSEEN, CategoryColumn
-from voteql.data.columns.column import Column
+from voteql.data.columns.column import Column, Faults, blank_faults
 from voteql.data.columns.missing import without_missing
+from voteql.data.columns.number import NumberColumn
 from voteql.data.columns.odd_rows import refuse_odd_rows
 from voteql.data.columns.text import texts_of
 from voteql.data.dataset import NO_TARGET, UNANSWERED, Dataset
@@ -28,6 +29,7 @@ from voteql.data.declared.long_form import LongForm
 from voteql.data.declared.mentions import in_spec, missing_column
 from voteql.data.declared.row_roles import ids_of, memberships, times_of, weights_of
 from voteql.data.declared.voters import bad_vote, votes_of
+from voteql.data.expressions.derived import selected_rows, with_derived
 from voteql.data.roles import Mention
 from voteql.data.schema import Schema, find_name
 from voteql.data.table import Table, admitting, shown
@@ -56,11 +58,20 @@ def _encoded(table: Table, schema: Schema, purpose: Purpose) -> Dataset:
     if schema.crowd:
         return _encode_items(table, schema, found, purpose)
     if purpose != "train":
-        numbers = [found[it.name] for it in schema.columns if it.kind == "number"]
+        numbers = [found[it.name] for it in schema.given if it.kind == "number"]
         levels = (level for it in schema.columns if it.kind == "category" for level in it.levels)
         refuse_odd_rows(table, numbers, levels)
+    if schema.where and purpose != "predict":
+        selected = selected_rows(table, schema, found)
+        if purpose == "test" and len(selected) < len(table):
+            rows = counted(len(table) - len(selected), "row")
+            text = f"`where {schema.where.name}` leaves out {rows} of {table.source}"
+            notes.append(Note("where", table.source, text))
+        table = table.take(selected)
+    faults: Faults = {}
+    table = with_derived(table, schema, found, faults if purpose == "predict" else None)
     if purpose == "predict":
-        return _with_inputs(Dataset(np.empty(0)), table, schema, found, notes, purpose)
+        return _with_inputs(Dataset(np.empty(0)), table, schema, found, notes, purpose, faults)
     measures = {column.name: column for column in schema.measures}
     y = weights = None
     unseen: tuple[str, ...] = ()
@@ -69,7 +80,8 @@ def _encoded(table: Table, schema: Schema, purpose: Purpose) -> Dataset:
         if measure and schema.task == "regression":
             y = measure.read_or_refuse(table, name)
         else:
-            y, unseen = _labels(table, name, schema, measure.blanks if measure else None)
+            strays = measure.blanks if isinstance(measure, NumberColumn) else None
+            y, unseen = _labels(table, name, schema, strays)
         # In training, only rows of zero weight can have a new label, and they are left out.
         if unseen := unseen if purpose == "test" else ():
             rows = counted(int((y >= len(schema.classes)).sum()), "row")
@@ -95,7 +107,7 @@ def _encoded(table: Table, schema: Schema, purpose: Purpose) -> Dataset:
         dataset = replace(dataset, folds=memberships(table, found[schema.folds], "fold")[0])
     if schema.time in found:
         dataset = replace(dataset, times=times_of(table, found[schema.time], measures[schema.time]))
-    return _with_inputs(dataset, table, schema, found, notes, purpose)
+    return _with_inputs(dataset, table, schema, found, notes, purpose, faults)
 
 
 def _encode_items(table: Table, schema: Schema, found: dict[str, str], purpose: Purpose) -> Dataset:
@@ -103,19 +115,25 @@ def _encode_items(table: Table, schema: Schema, found: dict[str, str], purpose: 
     long_form = LongForm.of(table, (found[name] for name in schema.crowd.names))
     long_form.refuse_varying(Mention(found[it]) for it in found if it not in schema.crowd.names)
     own_id = None if schema.id == schema.crowd.item else schema.id
-    items = encode(long_form.items, replace(schema, crowd=None, missing=(), id=own_id), purpose)
+    items = encode(long_form.items, replace(schema, crowd=None, id=own_id), purpose)
     return long_form.with_votes(items, schema)
 
 
 def _find_columns(table: Table, schema: Schema, purpose: Purpose) -> dict[str, str]:
     """The table's name for each column of the schema that is wanted and there."""
-    needed: list[str | None] = [*schema.inputs]
+    needed: list[str | None] = [*schema.used]
     optional = [schema.id]
     if purpose != "predict":
         needed += [schema.target, schema.sample_weight]
+        needed += [column.name for column in schema.where.columns] if schema.where else []
         (needed if purpose == "train" else optional).extend([schema.group, schema.time])
     if purpose == "train":
         needed.append(schema.folds)
+    derived = {each.name for each in schema.derived}
+    required = schema.lineage(filter(None, needed))
+    every = [*(column.name for column in schema.given), schema.target]
+    wanted = [name for name in every if name and name in required and name not in derived]
+    sought = schema.lineage(filter(None, needed + optional)) - derived
     if _goes_by_position(table, schema, purpose):
         names = names_by_position(len(table.names), schema)
         table_names = dict(zip(names, table.names, strict=True))
@@ -125,10 +143,9 @@ def _find_columns(table: Table, schema: Schema, purpose: Purpose) -> dict[str, s
         spare = [name for name in table.names if name not in known]
         table_names = {
             name: match
-            for name in filter(None, needed + optional)
+            for name in sought
             if (match := name if name in table.cells else find_name(name, spare))
         }
-    wanted = dict.fromkeys(filter(None, needed))
     if missing := [name for name in wanted if name not in table_names]:
         spare = [name for name in table.names if name not in table_names.values()]
         if len(missing) > 3:
@@ -138,16 +155,17 @@ def _find_columns(table: Table, schema: Schema, purpose: Purpose) -> dict[str, s
                 f"its columns are {listing(table.names)}",
             )
         raise VoteQLError(*(missing_column(Mention(name), table, spare) for name in missing))
-    return {
-        name: match for name, match in table_names.items() if name in wanted or name in optional
-    }
+    for name in filter(None, optional):
+        if (lineage := schema.lineage([name])) - derived <= table_names.keys():
+            required |= lineage
+    return {name: name if name in derived else table_names[name] for name in required}
 
 
 def _goes_by_position(table: Table, schema: Schema, purpose: Purpose) -> bool:
     """Whether names cannot be matched, because one side was an array and had none."""
     if table.origin == "file" or purpose != "predict":
         return False
-    unnamed = all(column.name == f"x{at}" for at, column in enumerate(schema.columns))
+    unnamed = all(column.name == f"x{at}" for at, column in enumerate(schema.given))
     matched = any(name in table.cells for name in schema.inputs)
     return table.origin != "frame" or (unnamed and schema.target is None and not matched)
 
@@ -159,18 +177,15 @@ def _with_inputs(
     found: dict[str, str],
     notes: list[Note],
     purpose: Purpose,
+    faults: Faults,
 ) -> Dataset:
-    faults: dict[Column, NDArray[Any]] = {}  # the rows that each column cannot read
-
     def values(column: Column, votes: bool = False) -> NDArray[Any]:
         name = found[column.source]
         read = votes_of(table, name, column, schema) if votes else column.read_all(table, name)
         if column.kind == "category" and not votes:
             notes.extend(_new_levels(table, name, read) if purpose != "train" else ())
-        elif (unreadable := np.isinf(read)).any():
-            faults[column] = np.flatnonzero(unreadable)
-            return np.where(unreadable, np.nan, read)
-        return read
+            return read
+        return blank_faults(column, read, faults)
 
     def complaint(column: Column, row: int) -> Diagnostic:
         if column in schema.voters:

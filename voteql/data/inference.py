@@ -15,6 +15,7 @@ from voteql.data.columns.kinds import are_codes, kind_of, mixture_note, typing_n
 from voteql.data.columns.missing import without_missing
 from voteql.data.columns.number import measure_column
 from voteql.data.columns.odd_rows import refuse_odd_rows
+from voteql.data.columns.ordinal import OrdinalColumn
 from voteql.data.columns.readings import readings
 from voteql.data.columns.usefulness import (
     CONSTANT,
@@ -32,11 +33,13 @@ from voteql.data.declared.mentions import (
     missing_values,
     resolve,
     target_clashes,
+    target_sources,
 )
 from voteql.data.declared.patterns import with_patterns_expanded
 from voteql.data.declared.row_roles import time_column, weights_of
 from voteql.data.declared.target import check_classes, choose_positive, choose_target, read_target
 from voteql.data.declared.voters import labels_of_voters, with_voters
+from voteql.data.expressions.derived import learn_expressions, target_readers
 from voteql.data.roles import JOINED, Mention, Roles
 from voteql.data.schema import KINDS, AnyColumn, Schema
 from voteql.data.table import Table, admitting
@@ -60,25 +63,31 @@ def infer_schema(table: Table, roles: Roles, *, labelled: bool = True) -> Schema
 
 def _inferred(table: Table, roles: Roles, labelled: bool) -> Schema:
     roles = with_patterns_expanded(roles, table)
+    roles = replace(roles, target_sources=roles.target_sources or target_sources(roles, table))
     roles = resolve(roles if labelled else replace(roles, target=None), table)
     missing = missing_values(roles, table)
     table = without_missing(table, missing)
     refuse_odd_rows(table, [name for name in table.names if kind_of(table, name) == "number"])
+    schema = Schema(None, "classification", missing=missing)
     if roles.votes:
         long_form = LongForm.of(table, (each.text for each in roles.votes))
         items, roles = long_form.for_items(roles)
-        schema = _typed(items, roles, labelled, long_form)
-        return long_form.completed(replace(schema, missing=missing), roles)
-    return replace(_typed(table, roles, labelled), missing=missing)
+        return long_form.completed(_typed(items, schema, roles, labelled, long_form), roles)
+    return _typed(table, schema, roles, labelled)
 
 
-def _typed(table: Table, roles: Roles, labelled: bool, long_form: LongForm | None = None) -> Schema:
+def _typed(
+    whole: Table, schema: Schema, roles: Roles, labelled: bool, long_form: LongForm | None = None
+) -> Schema:
+    schema, table = learn_expressions(whole, roles, schema)
     target = choose_target(table, roles) if labelled else None
-    if target is not None and (clashes := target_clashes(roles, target)):
+    if target and (
+        clashes := target_clashes(roles, target) + target_readers(schema, roles, target)
+    ):
         raise VoteQLError(*clashes)
-    schema, rows = _outcome(table, target, roles, labelled, long_form)
+    schema, rows = _outcome(table, replace(schema, target=target), roles, labelled, long_form)
     notes = list(schema.notes)
-    columns = _columns(rows, table, target, roles, notes)
+    columns = _columns(rows, whole, target, roles, notes)
     features = {it.name: it for it in columns if not isinstance(it, IgnoredColumn)}
     time = (time_column(rows, roles.time, roles),) if roles.time else ()
     schema = replace(
@@ -95,9 +104,10 @@ def _typed(table: Table, roles: Roles, labelled: bool, long_form: LongForm | Non
 
 
 def _outcome(
-    table: Table, name: str | None, roles: Roles, labelled: bool, long_form: LongForm | None
+    table: Table, schema: Schema, roles: Roles, labelled: bool, long_form: LongForm | None
 ) -> tuple[Schema, Table]:
-    """A schema that lacks only its columns, and the rows that training will keep."""
+    """The schema with all but its columns, and the rows that training will keep."""
+    name = schema.target
     target = None if name is None else read_target(table, name, roles)
     keep = target.present if target else np.ones(len(table), dtype=bool)
     if not keep.any():
@@ -123,10 +133,12 @@ def _outcome(
     elif target is None and labelled:
         task, counts = long_form.labels(roles) if long_form else labels_of_voters(rows, roles)
     classes = in_label_order(counts)
+    if name is not None and Mention(name) in roles.ordinal:
+        classes = tuple(sorted(classes, key=OrdinalColumn.learn(rows, name, roles).read))
     named = {role: mention.text for role in SINGLE_ROLES if (mention := getattr(roles, role))}
     positive = choose_positive(classes, counts, roles) if labelled else None
-    schema = Schema(name, task, classes, positive, measures=tuple(measures), notes=tuple(notes))
-    return replace(schema, **named), rows
+    schema = replace(schema, task=task, classes=classes, positive=positive, **named)
+    return replace(schema, measures=tuple(measures), notes=tuple(notes)), rows
 
 
 def _declared_kind(name: str, roles: Roles) -> str | None:
@@ -135,6 +147,7 @@ def _declared_kind(name: str, roles: Roles) -> str | None:
         "number": roles.numeric,
         "date": roles.date,
         "text": roles.text,
+        "ordinal": roles.ordinal,
     }
     return next((kind for kind, names in declared.items() if Mention(name) in names), None)
 
@@ -182,7 +195,11 @@ def _reason(rows: Table, whole: Table, name: str, roles: Roles) -> str | None:
         return "read by no model"
     if roles.features:
         return "not among the features"
-    if _declared_kind(name, roles) or rows.origin == "numeric array":
+    if _declared_kind(name, roles):
+        return None
+    if mention in roles.target_sources:
+        return "a source of the target"
+    if rows.origin == "numeric array" or name in rows.derived_names:
         return None
     if name in rows.joined_names:
         return JOINED
@@ -224,6 +241,6 @@ def _feature(rows: Table, name: str, roles: Roles, notes: list[Note]) -> AnyColu
     column = KINDS[_kind(rows, name, roles)].learn(rows, name, roles)
     if column.kind == "category" and Mention(name) not in roles.categorical:
         notes += mixture_note(rows, name)
-    if column.kind != "text":
+    if column.kind != "text" and name not in rows.derived_names:
         notes += typing_notes(rows, column)
     return column

@@ -17,6 +17,30 @@ class Mention:
 
     text: str
     span: Span | None = field(default=None, compare=False)
+    levels: tuple[str, ...] = field(default=(), compare=False)  # in `ordinal`, from the lowest
+
+
+@dataclass(frozen=True)
+class Term:
+    """A number, word or string; or an operator, which takes the last so many values before it."""
+
+    kind: str
+    text: str
+    span: Span
+    operands: int = 0
+
+
+@dataclass(frozen=True)
+class Formula:
+    """An expression as written, in postfix order. That of `where` is named by its text."""
+
+    name: Mention
+    terms: tuple[Term, ...]
+
+    @property
+    def words(self) -> list[str]:
+        """Its columns and labels."""
+        return [term.text for term in self.terms if term.kind in ("word", "string")]
 
 
 @dataclass(frozen=True)
@@ -38,6 +62,9 @@ class Roles:
     numeric: tuple[Mention, ...] = ()
     date: tuple[Mention, ...] = ()
     text: tuple[Mention, ...] = ()
+    ordinal: tuple[Mention, ...] = ()
+    derived: tuple[Formula, ...] = ()
+    where: Formula | None = None
     missing: tuple[Missing, ...] = ()
     id: Mention | None = None
     group: Mention | None = None
@@ -51,6 +78,7 @@ class Roles:
     voters: tuple[Mention, ...] = ()  # columns named in `column[...]`
     votes: tuple[Mention, ...] = ()  # the item, the voter and the label of a long table
     reads_features: bool = True
+    target_sources: tuple[Mention, ...] = ()  # what a derived target is computed from
     only_voters: bool = False  # nothing in the spec learns from a target
 
 

@@ -15,14 +15,16 @@ from voteql.data.columns.category import CategoryColumn
 from voteql.data.columns.column import Column, IgnoredColumn
 from voteql.data.columns.date import DateColumn
 from voteql.data.columns.number import ANY_SIZE, NumberColumn
+from voteql.data.columns.ordinal import OrdinalColumn
 from voteql.data.columns.text import TextColumn
 from voteql.data.crowd import CrowdColumns
 from voteql.data.declared.answer_columns import probability_columns
+from voteql.data.expressions.expression import Expression
 from voteql.data.roles import WILDCARD
 from voteql.notes import Note
 from voteql.stored import Stored, require
 
-AnyColumn = NumberColumn | DateColumn | CategoryColumn | TextColumn
+AnyColumn = NumberColumn | DateColumn | CategoryColumn | OrdinalColumn | TextColumn
 KINDS: dict[str, type[AnyColumn]] = {each.kind: each for each in get_args(AnyColumn)}
 
 
@@ -40,10 +42,14 @@ class Schema(Stored):
     folds: str | None = None
     conditions: tuple[AnyColumn, ...] = ()
     voters: tuple[NumberColumn | CategoryColumn, ...] = ()
-    measures: tuple[NumberColumn | DateColumn, ...] = ()  # the time, the weight, a numeric target
+    # The time, the weight and a numeric target.
+    measures: tuple[NumberColumn | DateColumn | OrdinalColumn, ...] = ()
     missing: tuple[tuple[str, tuple[str, ...]], ...] = ()  # columns, with values that are blanks
     crowd: CrowdColumns | None = None  # under `votes`, in place of `voters`
-    # These two serve only to plan and report a fit.
+    derived: tuple[Expression, ...] = ()  # each may read those before it; they end `columns`
+    where: Expression | None = None
+    # These serve only to plan and report a fit.
+    unselected_rows: int = field(default=0, compare=False)  # how many `where` left out
     voted_class: int = field(default=1, compare=False)  # what a voter, or `monotone`, is about
     notes: tuple[Note, ...] = field(default=(), compare=False)
 
@@ -55,6 +61,27 @@ class Schema(Stored):
             require(len({it.name for it in columns}) == len(columns), "a column is repeated")
         known = {column.name for column in self.columns}
         require({it.source for it in self._used} <= known, "it reads an unknown column")
+        readable = {column.name for column in self.given}
+        for each in self.derived:
+            require(each.name not in readable, "a derived column is repeated")
+            require({it.name for it in each.columns} <= readable, "it derives from an unknown one")
+            readable.add(each.name)
+        selecting = {it.name for it in self.where.columns} if self.where else set()
+        require(selecting <= {*readable, self.target}, "`where` reads an unknown column")
+
+    @cached_property
+    def given(self) -> tuple[AnyColumn | IgnoredColumn, ...]:
+        """The columns that come with a table, as against derived ones."""
+        derived = {each.name for each in self.derived}
+        return tuple(column for column in self.columns if column.name not in derived)
+
+    def lineage(self, names: Iterable[str]) -> set[str]:
+        """These columns, and all that they are derived from."""
+        lineage = set(names)
+        for each in reversed(self.derived):
+            if each.name in lineage:
+                lineage.update(column.name for column in each.columns)
+        return lineage
 
     @cached_property
     def features(self) -> tuple[Column, ...]:
@@ -71,8 +98,8 @@ class Schema(Stored):
         return self.crowd.voters if self.crowd else tuple(voter.name for voter in self.voters)
 
     @cached_property
-    def inputs(self) -> tuple[str, ...]:
-        """The names of the columns that a prediction cannot do without."""
+    def used(self) -> tuple[str, ...]:
+        """The names of the columns, given or derived, that the models read."""
         needed = {column.source for column in self._used}
         needed |= set(self.crowd.names if self.crowd else ())
         return tuple(column.name for column in self.columns if column.name in needed)
@@ -93,12 +120,19 @@ class Schema(Stored):
     def wanted(self) -> frozenset[str]:
         """`inputs`, and the columns that scoring a later table reads as well."""
         roles = self.target, self.group, self.time, self.sample_weight
-        return frozenset([*self.inputs, *filter(None, roles)])
+        selecting = (column.name for column in self.where.columns) if self.where else ()
+        return frozenset(self.lineage([*self.used, *filter(None, roles), *selecting]))
+
+    @cached_property
+    def inputs(self) -> tuple[str, ...]:
+        """The names of the columns that a prediction cannot do without."""
+        needed = self.lineage(self.used)
+        return tuple(column.name for column in self.given if column.name in needed)
 
     @cached_property
     def takes_any_number(self) -> bool:
         """Whether every finite number stands for itself, so that an array needs no reading."""
-        return not self.missing and all(
+        return not (self.missing or self.derived) and all(
             isinstance(it, NumberColumn) and it.bare_sizes == ANY_SIZE and not it.other_units
             for it in self._used
         )

@@ -7,6 +7,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
+from voteql.core.votes import Array
 from voteql.data.columns.usefulness import IDENTIFIER, ROW_LABEL, ROW_NUMBER
 from voteql.data.declared.mentions import in_spec
 from voteql.data.declared.target import choose_target, target_candidates
@@ -35,13 +38,30 @@ def starter_spec(table: Table, target: str | None) -> str:
     if schema.classes:
         lines += _comment(f"Classes: {_names(schema.classes)}")
     lines += ["", *_column_lines(schema), *choices]
+    skewed = False
     if not choices:
         dataset = encode(table, schema, "train")
+        skewed = schema.task == "regression" and _wants_logarithm(np.asarray(dataset.y))
         for note in (*dataset.notes, *leak_notes(dataset, schema)):
             lines += _comment(f"Note: {note.text}")
     combiner = "soft" if schema.task == "classification" else "mean"
     lines += ["", *_splitting_lines(schema), "", f"ensemble vote = {combiner}(lr, rf, gbm)"]
+    if skewed:
+        lines += _comment("The target is skewed. Models often do better on its logarithm:")
+        lines += ["# ensemble logged = log_target | mean(lr, rf, gbm)"]
     return "\n".join([*lines, ""])
+
+
+def _wants_logarithm(y: Array) -> bool:
+    """Whether it has a long upper tail, which `log_target` would shorten by half or more."""
+    if not 0 <= y.min() < y.max():
+        return False
+    return _skewness(y) > max(1, 2 * abs(_skewness(np.log1p(y))))
+
+
+def _skewness(values: Array) -> float:
+    centred = values / values.max() - np.mean(values / values.max())
+    return float(np.mean(centred**3) / np.mean(centred**2) ** 1.5)
 
 
 def _guess_target(table: Table) -> tuple[str | None, str]:

@@ -155,6 +155,7 @@ class Table:
     origin: Literal["file", "frame", "array", "numeric array"] = "file"
     separator: str | None = None
     index_names: tuple[str, ...] = ()  # columns that label the rows, and so are no features
+    derived_names: tuple[str, ...] = ()  # columns that the spec computed
     doubt: str = ""  # a guess made in reading, which may be the cause of any mistake
     joined: tuple[JoinedFile, ...] = field(default=(), repr=False)
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)

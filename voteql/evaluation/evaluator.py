@@ -157,7 +157,7 @@ class Evaluator:
         # Column by column, with the models kept: otherwise every shuffled copy would be held.
         self.builder.predicts_at_once = False
         votes = schema.crowd.names if schema.crowd else ()
-        for column in (name for name in schema.inputs if name not in votes):
+        for column in (name for name in schema.used if name not in votes):
             mixed = shuffled(test, column, seed)
             for listing in (each for each in self.listings if each.role == "ensemble"):
                 decision = listing.node.decide(self.builder, train, mixed)

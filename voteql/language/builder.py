@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from lark import Token, Transformer, v_args
@@ -17,6 +18,7 @@ from voteql.language.syntax import (
     Group,
     Model,
     Name,
+    Operation,
     Pipe,
     Setting,
     Statement,
@@ -61,6 +63,12 @@ def _negated(test: Test, span: Span) -> Test:
     return test.parts[0] if test.operator == "not" else Test("not", span, parts=(test,))
 
 
+def _check_missing(word: Word) -> None:
+    if word != "missing":
+        cure = "write `is missing`, or compare with `=`"
+        raise mistake(f"`is` cannot be followed by `{word}`", cure, word.span)
+
+
 @v_args(inline=True)
 class TreeBuilder(Transformer[Token, Any]):
     def scalar(self, token: Word) -> Value:
@@ -94,6 +102,16 @@ class TreeBuilder(Transformer[Token, Any]):
         end = next((at for at, part in enumerate(parts) if isinstance(part, Word)), len(parts))
         span = _cover(keyword, parts[-1])
         return Setting(str(keyword), parts[:end], span, columns=parts[end + 1 :])
+
+    def ordinal(self, keyword: Word, *parts: Any) -> Setting:
+        end = next(at for at, part in enumerate(parts) if isinstance(part, Word))
+        span = _cover(keyword, parts[-1])
+        return Setting(str(keyword), parts[end + 1 : -1], span, columns=parts[:end])
+
+    def derive(self, keyword: Word, *parts: Any) -> Setting:
+        return Setting(str(keyword), parts[:-1], _cover(keyword, parts[-1]), expression=parts[-1])
+
+    where = derive
 
     def evaluate(self, keyword: Word, name: Word, *rest: Any) -> Setting:
         span = _cover(keyword, rest[-1] if rest else name)
@@ -162,8 +180,30 @@ class TreeBuilder(Transformer[Token, Any]):
         return _negated(test, test.span) if rest[0].type == "NOT" else test
 
     def blankness(self, column: Value, *rest: Word) -> Test:
-        if rest[-1] != "missing":
-            cure = "write `is missing`, or compare with `=`"
-            raise mistake(f"`is` cannot be followed by `{rest[-1]}`", cure, rest[-1].span)
+        _check_missing(rest[-1])
         test = Test("missing", _cover(column, rest[-1]), column)
         return _negated(test, test.span) if rest[1].type == "NOT" else test
+
+    def infix(self, left: Any, operator: str, right: Any) -> Operation:
+        return Operation(str(operator).replace("==", "="), (left, right), _cover(left, right))
+
+    def prefix(self, operator: Word, operand: Any) -> Operation:
+        name = "negative" if operator == "-" else "not"
+        return Operation(name, (operand,), _cover(operator, operand))
+
+    def function(self, name: Word, *rest: Any) -> Operation:
+        return Operation(str(name), rest[1:-1], _cover(name, rest[-1]), self.scalar(name))
+
+    def bracketed(self, opening: Word, inside: Any, closing: Word) -> Any:
+        if isinstance(inside, Value):
+            return Operation("()", (inside,), _cover(opening, closing))
+        return replace(inside, span=_cover(opening, closing))
+
+    def one_of(self, operand: Any, *rest: Any) -> Operation:
+        test = Operation("in", (operand, *_only(Value, rest)), _cover(operand, rest[-1]))
+        return Operation("not", (test,), test.span) if rest[0].type == "NOT" else test
+
+    def is_blank(self, operand: Any, *rest: Word) -> Operation:
+        _check_missing(rest[-1])
+        test = Operation("missing", (operand,), _cover(operand, rest[-1]))
+        return Operation("not", (test,), test.span) if rest[1].type == "NOT" else test

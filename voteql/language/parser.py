@@ -14,7 +14,13 @@ from lark.lark import PostLex
 from voteql import limits
 from voteql.errors import Diagnostic, OverLimit, Source, Span, VoteQLError, mistake
 from voteql.language.builder import TreeBuilder, Word
-from voteql.language.statements import CLOSERS, CLOSING, SOFT_CLAUSES, split_statements
+from voteql.language.statements import (
+    CLOSERS,
+    CLOSING,
+    SOFT_CLAUSES,
+    split_statements,
+    with_signs_apart,
+)
 from voteql.language.syntax import Setting, Spec, Statement
 from voteql.language.syntax_errors import ParseFailure, explain
 
@@ -80,6 +86,10 @@ def parse(source: Source) -> Spec:
 
 
 def read_words(source: Source) -> Iterator[Word]:
+    return with_signs_apart(_lexed(source))
+
+
+def _lexed(source: Source) -> Iterator[Word]:
     for token in _parser().lex(source.text):
         word = Word(token.type, token.value)
         start = token.start_pos or 0

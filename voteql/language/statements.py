@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
+from voteql.errors import Span
 from voteql.language.builder import Word
 
 CLOSING = {"(": ")", "[": "]", "{": "}"}
@@ -12,11 +14,15 @@ SETTINGS = (
     *("target", "task", "drop", "features", "categorical", "numeric", "id", "group", "time"),
     *("sample_weight", "evaluate", "metrics", "positive", "seed", "dates", "decimal"),
 )
-SOFT_SETTINGS = ("date", "text", "missing", "costs", "votes")  # these can also name a model
+WITH_EXPRESSIONS = ("derive", "where")
+# These can also name a model.
+SOFT_SETTINGS = ("date", "text", "missing", "costs", "votes", "ordinal", *WITH_EXPRESSIONS)
 OPENING_WORDS = (*SETTINGS, *SOFT_SETTINGS, "let", "ensemble")
 SOFT_CLAUSES = ("threshold", "interval")  # and so can these
 CLAUSES = ("weights", "ties", *SOFT_CLAUSES, "reject", "else")
 _JOINING = (*CLOSING, ",", "|", "->", "=", "then", "else", "and", "or")
+_SIGNS = {"+": "PLUS", "-": "MINUS"}
+_OPERATORS = (*_JOINING, "not", "+", "-", "*", "/", "<", "<=", ">", ">=", "==", "!=")
 
 
 def split_statements(words: Iterable[Word]) -> Iterator[list[Word]]:
@@ -42,9 +48,40 @@ def is_setting(words: Sequence[Word]) -> bool:
     first, second, third = [*words[:3], "", ""][:3]
     if first not in SOFT_SETTINGS:
         return first in SETTINGS
+    if (first, second) == ("where", "("):
+        return True
     operand = getattr(third, "type", "") in ("NAME", "NUMBER") or third == "reject"
     has_clause = second in CLAUSES and (operand or (second, third) == ("else", "("))
     return second not in ("", "=", "|", "(", "[", ",", "->", *CLOSERS) and not has_clause
+
+
+def with_signs_apart(words: Iterable[Word]) -> Iterator[Word]:
+    """In an expression, the `+1` of `x+1` is an operator and a number."""
+    opening, last, depth = None, None, 0
+    for word in words:
+        if word.type == "_BREAK":
+            opening = opening if depth else None
+            yield word
+            continue
+        signed = word.type == "NUMBER" and word[0] in _SIGNS
+        if (
+            signed
+            and opening in WITH_EXPRESSIONS
+            and last is not opening
+            and last not in _OPERATORS
+        ):
+            start = word.span.start
+            yield _piece(_SIGNS[word[0]], replace(word.span, end=start + 1))
+            yield _piece("NUMBER", replace(word.span, start=start + 1))
+        else:
+            yield word
+        opening, last, depth = opening or word, word, deeper(depth, word)
+
+
+def _piece(kind: str, span: Span) -> Word:
+    word = Word(kind, span.text)
+    word.span = span
+    return word
 
 
 def deeper(depth: int, word: Word) -> int:

@@ -103,12 +103,23 @@ Model = Name | Call | Pipe | Group | Claused
 
 
 @dataclass(frozen=True, eq=False)
+class Operation:
+    """A part of an expression. Among its operands, a word or string is a column or a label."""
+
+    operator: str
+    operands: tuple[Operation | Value, ...]
+    span: Span
+    function: Value | None = None  # the name, in a call
+
+
+@dataclass(frozen=True, eq=False)
 class Setting:
     keyword: str
     values: tuple[Value, ...]
     span: Span
     options: tuple[Argument, ...] = ()
-    columns: tuple[Value, ...] = ()  # after `in`
+    columns: tuple[Value, ...] = ()  # where the values are about some columns
+    expression: Operation | Value | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from voteql.language.statements import (
     CLOSING,
     OPENING_WORDS,
     SETTINGS,
+    WITH_EXPRESSIONS,
     is_setting,
 )
 
@@ -40,6 +41,8 @@ _FORMS = {
     "decimal": "decimal comma",
     "missing": 'missing -200, "unknown" in COLUMN',
     "votes": "votes ITEM, VOTER, LABEL",
+    "ordinal": "ordinal COLUMN (low, medium, high)",
+    "derive": "derive NAME = EXPRESSION",
     "let": "let NAME = MODEL",
     "ensemble": "ensemble NAME = MODEL",
     "weights": "weights 2,1,1` or `weights learned",
@@ -89,7 +92,8 @@ class ParseFailure:
 
 
 def explain(failure: ParseFailure) -> Diagnostic:
-    for guess in (_character, _bracket, _opening, _condition, _clause, _setting, _member):
+    guesses = _character, _bracket, _expression, _opening, _condition, _clause, _setting, _member
+    for guess in guesses:
         if diagnostic := guess(failure):
             return diagnostic
     return failure.blame(_expected(failure))
@@ -101,7 +105,7 @@ def _character(failure: ParseFailure) -> Diagnostic | None:
         return Diagnostic("this string is never closed", f"end it with {found}", failure.span)
     if found == "#":
         return failure.blame("a comment needs a space before it")
-    if found in ("/", "-") and failure.word(1) == found:
+    if found in ("/", "-") and found in (failure.word(1), failure.word(-1)):
         return failure.blame("a comment starts with `#`")
     if found == "%" and failure.word(-1)[-1:].isdigit():
         return failure.blame("write a share, such as 0.8 for 80%")
@@ -146,6 +150,30 @@ def _opening(failure: ParseFailure) -> Diagnostic | None:
     if first in ("let", "ensemble") and failure.at <= 2 and not did_you_mean(found, CLAUSES):
         return failure.blame(f"write {_form(first)}")
     return None
+
+
+def _expression(failure: ParseFailure) -> Diagnostic | None:
+    first, found = failure.words[0], failure.word()
+    if first not in WITH_EXPRESSIONS or not is_setting(failure.words):
+        return None
+    if first == "derive" and failure.at <= 2:
+        return failure.blame(f'write {_form(first)}; quote a name with spaces, "like this"')
+    if meant := _OPERATORS.get(failure.word(-1) + found) or _OPERATORS.get(found):
+        return failure.blame(f"write `{meant}`")
+    if "LSQB" in failure.accepted:
+        return failure.blame('list the values in parentheses, as in `in ("a", "b")`')
+    if found in ("^", "*"):
+        return failure.blame("there are no powers: write `x * x`, or `sqrt(x)`")
+    if "STRING" in failure.accepted:
+        cure = "expected a column, a number or `(`"
+        return failure.blame(
+            cure if found else f"{cure}; to go on to another line, use parentheses"
+        )
+    if "PLUS" not in failure.accepted:
+        return failure.blame(_expected(failure))
+    if failure.words[min(failure.at, len(failure.words) - 1)].type == "COMPARISON":
+        return failure.blame("join two comparisons with `and`")
+    return failure.blame("expected `+`, `-`, `*`, `/` or a comparison; quote a name with spaces")
 
 
 def _condition(failure: ParseFailure) -> Diagnostic | None:
@@ -202,7 +230,7 @@ def _setting(failure: ParseFailure) -> Diagnostic | None:
     if not is_setting(failure.words) or failure.bracket:
         return None
     plain = ("evaluate", "seed", "task", "dates", "decimal", "metrics", "missing", "costs")
-    if first in plain or not failure.word():
+    if first in (*plain, "ordinal") or not failure.word():
         return failure.blame(f"write {_form(first)}")
     return failure.blame(
         'quote a name with spaces or signs, "like this"; separate names with commas'

@@ -81,7 +81,7 @@ def resolve_call(scope: Scope, call: syntax.Call, upstream: Upstream) -> list[Va
     with mistakes.noted():
         check_each(context, definition, [node for variants in members for node, _ in variants])
     with mistakes.noted():
-        conditions = compile_branches(call.branches, context.schema)
+        conditions = compile_branches(call.branches, context)
     if call.meta and mistakes.found:
         with mistakes.noted():
             scope.resolve(call.meta, _meta_supply(upstream, passthrough=True))

@@ -150,6 +150,7 @@ def _plan(spec: syntax.Spec, settings: Settings, shape: Shape, schema: Schema | 
     for metric, span in settings.metrics:
         with mistakes.noted():
             check_metric(context, metric, span)
+    context.ordinals = tuple(each.text for each in roles.ordinal)
     upstream = Upstream(settings.seed, facts_of(schema), None)
     try:
         ensembles = _ensembles(spec, context, upstream, settings.scheme, mistakes)

@@ -7,13 +7,16 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from voteql import limits
+from voteql.data.cells.labels import tidy
 from voteql.data.roles import Mention, Missing, Roles
+from voteql.data.schema import find_name
 from voteql.data.splits import Scheme
 from voteql.errors import Span, mistake
 from voteql.language.syntax import Setting
 from voteql.language.values import check_word, literal
 from voteql.mistakes import Mistakes
 from voteql.plan.costs import WrittenCosts, read_costs
+from voteql.plan.expressions import check_no_target, read_formula
 from voteql.plan.metrics import find_metric
 from voteql.plan.signature import Signature
 from voteql.plugin import options
@@ -21,7 +24,7 @@ from voteql.plugin.metric import Metric
 from voteql.plugin.options import Option
 
 _COLUMN_LISTS = ("drop", "features", "categorical", "numeric", "date", "text")
-_REPEATABLE = (*_COLUMN_LISTS, "missing")
+_REPEATABLE = (*_COLUMN_LISTS, "missing", "ordinal", "derive")
 _CHOICES = {
     "task": ("classification", "regression"),
     "dates": ("day_first", "month_first"),
@@ -59,6 +62,10 @@ def read_settings(written: Sequence[Setting], mistakes: Mistakes) -> Settings:
                 raise mistake(f"`{setting.keyword}` is set twice", cure, setting.span)
             seen[setting.keyword] = setting.span
             settings = _with(settings, setting)
+    for setting in written:
+        with mistakes.noted():
+            if setting.keyword == "derive" and settings.roles.target:
+                check_no_target(setting, settings.roles.target)
     with mistakes.noted():
         if settings.roles.time and settings.scheme.repeats > 1:
             message = "`repeats` reshuffles the rows, and under `time` their order is fixed"
@@ -74,6 +81,8 @@ def _with(settings: Settings, setting: Setting) -> Settings:
     keyword, values = setting.keyword, setting.values
     if keyword == "costs":
         return replace(settings, costs=read_costs(setting))
+    if keyword in ("derive", "where", "ordinal"):
+        return replace(settings, roles=_with_columns(settings.roles, setting))
     for value in values:
         if value.items or value.kind == "tuple":
             cure = "write plain values, separated by commas"
@@ -112,6 +121,22 @@ def _with(settings: Settings, setting: Setting) -> Settings:
         if keyword == "task":
             change["task_span"] = setting.span
     return replace(settings, roles=replace(settings.roles, **change))
+
+
+def _with_columns(roles: Roles, setting: Setting) -> Roles:
+    if setting.keyword == "where":
+        return replace(roles, where=read_formula(setting, roles))
+    if setting.keyword == "derive":
+        return replace(roles, derived=(*roles.derived, read_formula(setting, roles)))
+    levels = tuple(tidy(value.text) for value in setting.values)
+    if len(set(levels)) < len(levels):
+        span = setting.values[0].span.to(setting.values[-1].span)
+        raise mistake("this order has a level twice", "keep one of them", span)
+    for column in setting.columns:
+        if find_name(column.text, (each.text for each in roles.ordinal)):
+            raise mistake(f"`{column.text}` is given two orders", "keep one of them", column.span)
+        roles = replace(roles, ordinal=(*roles.ordinal, Mention(column.text, column.span, levels)))
+    return roles
 
 
 def _with_scheme(settings: Settings, setting: Setting) -> Settings:

@@ -25,6 +25,7 @@ def document(findings: Findings) -> dict[str, Any]:
         "target": schema.target,
         "guessed": evaluation.guessed,
         "rows": evaluation.rows,
+        "unselected_rows": schema.unselected_rows,
         "classes": schema.classes,
         "positive": None if schema.positive is None else schema.classes[schema.positive],
         "features": {column.name: column.kind for column in schema.columns},

@@ -28,6 +28,12 @@ def left_out(schema: Schema) -> dict[str | None, list[str]]:
     return names
 
 
+def selection(schema: Schema) -> str | None:
+    if schema.where is None:
+        return None
+    return f"{schema.where.name}, which leaves out {counted(schema.unselected_rows, 'row')}"
+
+
 def guesses(schema: Schema, guessed: Sequence[str]) -> str | None:
     other = "regression" if schema.task == "classification" else "classification"
     texts = {

@@ -34,6 +34,7 @@ def heading(schema: Schema, source: str, rows: int, guessed: Sequence[str] = ())
         *_fact("Target", f"{'none' if schema.target is None else schema.target} ({task})"),
         *_fact("Guessed", sentences.guesses(schema, guessed)),
         *_fact("Data", ", ".join([source, *used])),
+        *_fact("Where", sentences.selection(schema)),
     ]
     for place, (reason, names) in enumerate(sentences.left_out(schema).items()):
         lines += _fact("" if place else "Left out", f"{', '.join(names)} ({reason})")

@@ -71,6 +71,17 @@ class Column(Stored):
         return (self,)
 
 
+Faults = dict[Column, NDArray[Any]]  # the rows that each column cannot read
+
+
+def blank_faults(column: Column, values: NDArray[Any], faults: Faults) -> NDArray[Any]:
+    """The values with blanks for the unreadable ones, whose rows are added to `faults`."""
+    if not (unreadable := np.isinf(values)).any():
+        return values
+    faults[column] = np.flatnonzero(unreadable)
+    return np.where(unreadable, np.nan, values)
+
+
 @dataclass(frozen=True)
 class IgnoredColumn(Column):
     kind: Literal["ignored"] = "ignored"

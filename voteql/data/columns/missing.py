@@ -18,15 +18,16 @@ from voteql.data.table import Cells, Spellings, Table
 
 def without_missing(table: Table, missing: Sequence[tuple[str, tuple[str, ...]]]) -> Table:
     """`missing` pairs a column with its values. All later steps see empty cells."""
+    missing = [(name, values) for name, values in missing if name in table.cells]
 
-    def blanked() -> Table:
-        changed = {name: _blanked(table.cells[name], values) for name, values in missing}
+    def without() -> Table:
+        changed = {name: blanked(table.cells[name], values) for name, values in missing}
         return replace(table, cells={**table.cells, **changed})
 
-    return table.remember(("missing", *missing), blanked) if missing else table
+    return table.remember(("missing", *missing), without) if missing else table
 
 
-def _blanked(cells: Cells, values: tuple[str, ...]) -> Cells:
+def blanked(cells: Cells, values: tuple[str, ...]) -> Cells:
     numbers = np.array([_number(value) for value in values])
 
     def spellings() -> Spellings:

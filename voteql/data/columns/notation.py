@@ -66,7 +66,8 @@ def habits(table: Table, kind: str) -> set[str]:
     """The notations that the table's columns prove."""
 
     def proven() -> set[str]:
-        names = (name for name in table.names if likely_kind(table, name) == kind)
+        given = (name for name in table.names if name not in table.derived_names)
+        names = (name for name in given if likely_kind(table, name) == kind)
         return set(filter(None, (_proven(table, name, kind) for name in names)))
 
     return table.remember(("habits", kind, None), proven)

@@ -83,6 +83,8 @@ class LongForm:
             raise OverLimit(Diagnostic(message, cure, roles.votes[1].span))
         single = [getattr(roles, role) for role in ("target", *SINGLE_ROLES)]
         self.refuse_varying(filter(None, [*single, *roles.features, *roles.conditions]))
+        for formula in filter(None, [*roles.derived, roles.where]):
+            self.refuse_varying(Mention(term.text, term.span) for term in formula.terms)
         cells = {name: it for name, it in self.items.cells.items() if name not in self._left_out}
         return replace(self.items, cells=cells), replace(roles, id=roles.id or roles.votes[0])
 
@@ -113,9 +115,10 @@ class LongForm:
         voters = in_level_order(names[at] for at in active)
         columns = {it.name: it for it in schema.columns}
         columns |= {name: IgnoredColumn(name, reason=why) for name, why in self._left_out.items()}
+        order = (*self.table.names, *(each.name for each in schema.derived))
         return replace(
             read,
-            columns=tuple(columns[name] for name in self.table.names if name in columns),
+            columns=tuple(columns[name] for name in order if name in columns),
             voters=(),
             crowd=CrowdColumns(self.item, self.voter, read.voters[0], voters),
         )

@@ -6,25 +6,22 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import combinations
 
-from voteql.data.roles import Mention, Roles
+from voteql.data.cells.labels import word_key
+from voteql.data.roles import Formula, Mention, Roles
 from voteql.data.schema import find_name
 from voteql.data.table import Table
-from voteql.errors import Diagnostic, VoteQLError, did_you_mean, listing
+from voteql.errors import Diagnostic, Span, VoteQLError, did_you_mean, listing
 
 SINGLE_ROLES = ("id", "group", "time", "sample_weight", "folds")
-_LIST_ROLES = (
-    *("drop", "features", "categorical", "numeric", "date", "text"),
-    *("conditions", "voters", "votes"),
-)
+_KIND_ROLES = ("categorical", "numeric", "date", "text", "ordinal")
+_LIST_ROLES = ("drop", "features", *_KIND_ROLES, "conditions", "voters", "votes")
 _CLASHES = (
     ("drop", "features"),
-    ("categorical", "numeric"),
-    ("categorical", "date"),
-    ("numeric", "date"),
-    ("categorical", "sample_weight"),
-    ("date", "sample_weight"),
-    *((role, "text") for role in ("categorical", "numeric", "date", "sample_weight", "time")),
+    *combinations(_KIND_ROLES, 2),
+    *((role, "sample_weight") for role in _KIND_ROLES if role != "numeric"),
+    ("time", "text"),
     *((role, "features") for role in ("id", "group", "sample_weight", "folds")),
 )
 _BARE_WORD = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
@@ -32,12 +29,21 @@ _BARE_WORD = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
 
 def resolve(roles: Roles, table: Table) -> Roles:
     """The same roles with every column spelt as the header spells it."""
-    mistakes: list[Diagnostic] = []
+    mistakes = [
+        Diagnostic(
+            f"{table.source} already has a column `{name}`",
+            "give the derived column another name, and `drop` this one if it is not wanted",
+            each.name.span,
+        )
+        for each in roles.derived
+        if (name := find_name(each.name.text, table.names))
+    ]
+    names = (*table.names, *(each.name.text for each in roles.derived))
 
     def found(mention: Mention) -> Mention:
-        name = find_name(mention.text, table.names)
+        name = find_name(mention.text, names)
         if name is None:
-            mistakes.append(missing_column(mention, table, table.names))
+            mistakes.append(missing_column(mention, table, names))
         return replace(mention, text=name or mention.text)
 
     for role in ("target", *SINGLE_ROLES):
@@ -90,6 +96,31 @@ def target_clashes(roles: Roles, target: str) -> list[Diagnostic]:
         for mention in _mentions(roles, role)
         if mention.text == target
     ]
+
+
+def target_in_derive(target: str, span: Span) -> Diagnostic:
+    cure = (
+        "it is unknown when predicting; to transform it, use `log_target`, `relative` or `offset`"
+    )
+    return Diagnostic(f"`{target}` is the target, so it cannot be used in `derive`", cure, span)
+
+
+def derivations_behind(names: Iterable[str], roles: Roles) -> list[Formula]:
+    """The derived columns among these names, and those that they are derived from."""
+    named, behind = set(map(word_key, names)), []
+    for each in reversed(roles.derived):
+        if word_key(each.name.text) in named:
+            behind.append(each)
+            named.update(map(word_key, each.words))
+    return behind
+
+
+def target_sources(roles: Roles, table: Table) -> tuple[Mention, ...]:
+    """The columns that a derived target is computed from, and which would give it away."""
+    behind = derivations_behind([roles.target.text] if roles.target else [], roles)
+    names = (*table.names, *(each.name.text for each in behind))
+    found = (find_name(word, names) for each in behind for word in each.words)
+    return tuple(map(Mention, filter(None, found)))
 
 
 def missing_column(mention: Mention, table: Table, candidates: Iterable[str]) -> Diagnostic:

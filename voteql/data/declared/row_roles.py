@@ -20,6 +20,7 @@ from voteql.data.columns.column import Column
 from voteql.data.columns.date import DateColumn
 from voteql.data.columns.kinds import kind_of
 from voteql.data.columns.number import NumberColumn, measure_column
+from voteql.data.columns.ordinal import OrdinalColumn
 from voteql.data.columns.readings import has_fractions, readings
 from voteql.data.declared.mentions import in_spec
 from voteql.data.roles import Mention, Roles
@@ -41,10 +42,16 @@ def weights_of(table: Table, name: str, column: Column) -> NDArray[Any]:
     return shares
 
 
-def time_column(table: Table, time: Mention, roles: Roles) -> NumberColumn | DateColumn:
+def time_column(
+    table: Table, time: Mention, roles: Roles
+) -> NumberColumn | DateColumn | OrdinalColumn:
     """A column whose values are in the order of time, or an error."""
     name = time.text
-    if time in roles.numeric:
+    if time in roles.ordinal:
+        return OrdinalColumn.learn(table, name, roles)
+    if time in roles.numeric or (
+        name in table.derived_names and table.cells[name].stored_as != "date"
+    ):
         return measure_column(table, name, roles)
     kind = "date" if time in roles.date else kind_of(table, name)
     if kind == "date":
@@ -67,7 +74,7 @@ def time_column(table: Table, time: Mention, roles: Roles) -> NumberColumn | Dat
 
 def times_of(table: Table, name: str, column: Column) -> NDArray[Any]:
     times = column.read_or_refuse(table, name)
-    _refuse(table, name, "the time", np.isnan(times), f"a {column.kind}")
+    _refuse(table, name, "the time", np.isnan(times), "a time")
     return times
 
 

@@ -53,7 +53,8 @@ def choose_target(table: Table, roles: Roles) -> str | None:
         return roles.target.text
     taken = {mention.text for mention in (*roles.drop, *roles.features, *roles.voters)}
     taken |= {mention.text for role in SINGLE_ROLES if (mention := getattr(roles, role))}
-    own = [name for name in table.names if name not in table.joined_names]
+    added = {*table.joined_names, *table.derived_names}
+    own = [name for name in table.names if name not in added]
     free = [name for name in own if name not in taken]
     named = [name for name in free if name.casefold() in TARGET_NAMES]
     if len(named) == 1:
@@ -82,6 +83,11 @@ def target_candidates(table: Table, names: list[str]) -> list[str]:
 
 def read_target(table: Table, name: str, roles: Roles) -> Target:
     as_text, as_number = Mention(name) in roles.categorical, Mention(name) in roles.numeric
+    if Mention(name) in roles.ordinal:
+        levels = roles.ordinal[roles.ordinal.index(Mention(name))].levels
+        return _text_target(
+            table, name, roles, bool(BLANKS_OR_CLASSES & set(map(word_key, levels)))
+        )
     kind = "category" if as_text else "number" if as_number else kind_of(table, name)
     if kind == "date":
         raise mistake(

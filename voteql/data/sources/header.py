@@ -71,8 +71,8 @@ def numbered_header(rows: Sequence[Row], source: str, schema: Schema | None) -> 
     if not widths:
         raise mistake(f"{source} is empty", "give a table with at least one row")
     width = widths.most_common(1)[0][0]
-    if schema and width == len(schema.columns):
-        return Header(0, tuple(column.name for column in schema.columns))
+    if schema and width == len(schema.given):
+        return Header(0, tuple(column.name for column in schema.given))
     return Header(0, column_names([""] * width, source))
 
 

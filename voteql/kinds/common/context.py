@@ -28,6 +28,7 @@ class Context:
     metrics: tuple[Metric, ...]  # those that the spec names
     costs: Costs | None
     metric_spans: dict[str, Span | None] = field(default_factory=dict)  # where each is first used
+    ordinals: tuple[str, ...] = ()  # the columns whose labels have an order
     notes: list[Note] = field(default_factory=list)
     recipes: dict[str, str] = field(default_factory=dict)
     resolved: int = 0

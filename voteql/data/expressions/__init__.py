@@ -1,0 +1,1 @@
+"""What `derive` and `where` compute from the cells of a row."""
