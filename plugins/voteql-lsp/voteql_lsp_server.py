@@ -24,6 +24,7 @@ _KINDS = {
     "step": types.CompletionItemKind.Method,
     "combiner": types.CompletionItemKind.Function,
     "metric": types.CompletionItemKind.Unit,
+    "function": types.CompletionItemKind.Function,
     "model": types.CompletionItemKind.Variable,
     "option": types.CompletionItemKind.Property,
     "value": types.CompletionItemKind.EnumMember,

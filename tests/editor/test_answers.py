@@ -59,6 +59,12 @@ def offered(text, folder=EXAMPLES):
         ("route(when a is ▮", "missing not", "lr"),
         ("route(when a < 1 ▮", "then and or", "lr"),
         ("route(when a < 1 then ▮", "lr", "when"),
+        (ON + "derive total = tenure * ▮", "monthly log1p", "lr"),
+        (ON + "derive total = tenure+1\nwhere (▮", "total tenure abs", "lr"),
+        (ON + "where tenure > 1 and churn = ▮", "yes no", "lr"),
+        (ON + "ordinal churn (no, ▮", "yes", "tenure"),
+        (ON + "text ▮", "contract", "lr"),
+        (ON + "votes customer, ▮", "agent", "lr"),
         (ON + "target ▮", "churn tenure", "lr"),
         (ON + "missing 0 in ▮", "tenure", "lr"),
         (ON + "cols[tenure, ▮] | lr", "monthly", "lr"),
@@ -74,7 +80,9 @@ def test_completion(text, some, never):
     assert not set(never.split()) & words
 
 
-@pytest.mark.parametrize("text", ["lr # so▮", "let ▮", "knn[k=▮", ON + "seed ▮", "target ▮"])
+@pytest.mark.parametrize(
+    "text", ["lr # so▮", "let ▮", "derive ▮", "knn[k=▮", ON + "seed ▮", "target ▮"]
+)
 def test_nothing_is_offered(text):
     assert offered(text) == []
 

@@ -30,6 +30,13 @@ STYLE = {
     ),
     "evaluate kfold (5,repeats = 2)": "evaluate kfold(5, repeats=2)\n",
     "drop time,weights,id\nmissing -1,9 in a,b": "drop time, weights, id\nmissing -1, 9 in a, b\n",
+    "derive a=- x*(y+1)/ log (z) -2\nderive bb=(x)- y - - 3": (
+        "derive a  = -x * (y + 1) / log(z) - 2\nderive bb = (x) - y - - 3\n"
+    ),
+    "where(a>-1)and not(b-c in(1,2))": "where (a > -1) and not (b-c in (1, 2))\n",
+    "derive a=max(\nb, # c\n-c)": "derive a = max(\n  b,  # c\n  -c,\n)\n",
+    "ordinal a,b(low,high)\ncosts{a:{b:1}}": "ordinal a, b (low, high)\ncosts {a: {b: 1}}\n",
+    "ordinal=text [C=1]interval 0.9": "ordinal = text[C=1] interval 0.9\n",
     "hard(column[ oof_* ])": "hard(column[oof_*])\n",
     "let a=lr\n# note\nlet 模型=rf\nensemble b=a\n\nlet long_name=a": (
         "let a    = lr\n# note\nlet 模型 = rf\nensemble b = a\n\nlet long_name = a\n"
@@ -111,6 +118,15 @@ def test_the_plan_is_the_same(seed):
 
     assert planned(check_promises(untidy(spec, seed))) == planned(spec)
     assert max(map(len, formatted(spec).splitlines())) <= 100
+
+
+def test_the_manuals_specs_keep_their_meaning():
+    pages = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
+    specs = re.findall(r"^```vq\n(.*?)^```$", pages, re.MULTILINE | re.DOTALL)
+    assert len(specs) > 10
+    for seed, text in enumerate(specs):
+        check_promises(text)
+        check_promises(untidy(text, seed))
 
 
 def test_the_examples_and_portfolios_are_formatted():

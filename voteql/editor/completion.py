@@ -23,6 +23,7 @@ from voteql.language.statements import OPENING_WORDS, is_setting
 from voteql.language.values import literal
 from voteql.mistakes import Mistakes
 from voteql.plan.clauses import CLAUSES
+from voteql.plan.expressions import FUNCTIONS
 from voteql.plan.names import RAW, ROLES, installed
 from voteql.plan.settings import SCHEMES, read_settings
 from voteql.plugin import options
@@ -39,7 +40,7 @@ _NOWHERE = Span(Source("", ""), 0, 0)
 @dataclass(frozen=True)
 class Completion:
     label: str
-    kind: str  # a role such as "learner", or "keyword", "model", "option", "value" or "column"
+    kind: str  # a role such as "learner", or keyword, model, option, value, column or function
     detail: str
     text: str  # as the spec must have it
 
@@ -60,10 +61,10 @@ def _candidates(cursor: Cursor) -> Iterable[Completion]:
         return _plain("keyword", sorted(word for word in keywords() if word.upper() in expected))
     if before[-1] == "is" or before[-2:] == ["is", "not"]:
         return _plain("keyword", ["missing", "not"] if before[-1] == "is" else ["missing"])
-    if condition := _condition(before):
-        return _in_condition(cursor, condition)
     if is_setting([*before, cursor.word, *cursor.after]):
         return _in_setting(cursor)
+    if (condition := _condition(before)) is not None:
+        return _in_condition(cursor, condition)
     if before[-1] in CLAUSES and before[-1].type != "NAME":
         return _plain("value", _clause_words(before[-1]))
     if cursor.owner_at is not None:
@@ -189,7 +190,9 @@ def _in_setting(cursor: Cursor) -> Iterable[Completion]:
         case "missing":
             return _columns(cursor) if "in" in written else []
         case "derive":
-            return _columns(cursor) if written else []
+            return _in_expression(cursor, cursor.before[3:]) if written else []
+        case "where":
+            return _in_expression(cursor, cursor.before[1:])
         case "metrics":
             return [it for it in _defined("metric", registry().entries) if it.text not in written]
         case "seed":
@@ -197,24 +200,35 @@ def _in_setting(cursor: Cursor) -> Iterable[Completion]:
     return _plain("value", _setting_words(keyword)) or _columns(cursor)
 
 
-def _condition(before: list[Word]) -> list[Word]:
-    """The words since the `when` or `where` whose condition is being written, with that word."""
+def _condition(before: list[Word]) -> list[Word] | None:
+    """The words since the `when` whose condition is being written."""
     for at in reversed(range(len(before))):
-        if before[at].type == "THEN":
+        if before[at] == "then":
             break
-        if before[at].type == "WHERE" or (before[at] == "when" and before[at - 1] in ("(", ",")):
-            return before[at:]
-    return []
+        if before[at] == "when" and before[at - 1] in ("(", ","):
+            return before[at + 1 :]
+    return None
 
 
-def _in_condition(cursor: Cursor, condition: list[Word]) -> Iterable[Completion]:
-    for at in reversed(range(len(condition))):
-        if condition[at] in ("and", "or"):
+def _in_condition(cursor: Cursor, condition: list[Word]) -> list[Completion]:
+    compared = _compared_levels(cursor, condition)
+    return [*_columns(cursor), *_plain("keyword", ["not"])] if compared is None else compared
+
+
+def _in_expression(cursor: Cursor, expression: list[Word]) -> list[Completion]:
+    compared = _compared_levels(cursor, expression) or []
+    return [*compared, *_columns(cursor), *_plain("function", FUNCTIONS)]
+
+
+def _compared_levels(cursor: Cursor, words: list[Word]) -> list[Completion] | None:
+    """The categories that can end the comparison being written; None if none has been begun."""
+    for at in reversed(range(1, len(words))):
+        if words[at] in ("and", "or"):
             break
-        if condition[at].type in ("COMPARISON", "_EQUALS", "IN"):
-            column = condition[at - 2] if condition[at - 1] == "not" else condition[at - 1]
-            return _levels(cursor, _unquoted(column)) if condition[at] in _EQUALITIES else []
-    return [*_columns(cursor), *_plain("keyword", ["not"])]
+        if words[at].type in ("COMPARISON", "_EQUALS", "IN"):
+            column = words[max(0, at - 2)] if words[at - 1] == "not" else words[at - 1]
+            return _levels(cursor, _unquoted(column)) if words[at] in _EQUALITIES else []
+    return None
 
 
 def _unquoted(word: Word) -> str:

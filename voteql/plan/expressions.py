@@ -18,6 +18,7 @@ from voteql.mistakes import Mistakes
 
 _OF_ONE = ("log", "log1p", "sqrt", "abs")
 _OF_SEVERAL = ("min", "max")
+FUNCTIONS = (*_OF_ONE, *_OF_SEVERAL)
 _DATE = re.compile(r"\d{4}([-/])\d\d?\1\d\d?|\d\d?([-/])\d\d?\2\d{4}")
 _TESTS = (*COMPARISONS, "=", "!=", "in")
 
@@ -73,7 +74,7 @@ def _term(part: Operation | Value) -> Term:
     if _DATE.fullmatch(part.span.source.text, part.span.start, part.span.end):
         raise mistake("a date needs quotes", 'write it like "2024-01-31"', part.span)
     if part.function:
-        name = check_word(part.function, "function", (*_OF_ONE, *_OF_SEVERAL))
+        name = check_word(part.function, "function", FUNCTIONS)
         if not (count == 1 if name in _OF_ONE else count > 1):
             wanted = "one value" if name in _OF_ONE else "two or more values of the same row"
             example = "x" if name in _OF_ONE else "x, 0"
