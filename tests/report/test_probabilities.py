@@ -42,6 +42,17 @@ def test_a_large_run_keeps_its_members_only_if_asked(monkeypatch, tmp_path):
     assert "nb.p_bad" in pl.read_csv(out)
 
 
+@pytest.mark.parametrize(("metric", "kept"), [("accuracy", False), ("log_loss", True)])
+def test_a_huge_run_keeps_a_few_members_only_for_a_verdict(monkeypatch, metric, kept):
+    spec = f"target y\nmetrics {metric}\nevaluate holdout(0.5)\nsoft(nb, lr)"
+    expected = voteql.run(spec, TABLE).to_dict()["results"][0]["verdict"]
+    monkeypatch.setattr(evaluator, "_KEPT_CELLS", 0)
+    monkeypatch.setattr(evaluator, "_MOST_CELLS", 0)
+    found = voteql.run(spec, TABLE).to_dict()["results"][0]
+    assert found["verdict"] == expected
+    assert ("leave_one_out" in found) == kept
+
+
 @pytest.mark.parametrize("costs", ["", "costs {bad: 4}\n"])
 def test_the_curves_are_scikit_learns(costs):
     results = voteql.run(f"target y\n{costs}nb", TABLE)

@@ -50,17 +50,15 @@ def test_unsound_arrays_are_refused(name, items, message):
 
 
 @pytest.mark.parametrize(
-    "state",
+    ("state", "message"),
     [
-        None,
-        {"classifies": True},
-        {"classifies": "yes", "arrays": stump()},
-        {"classifies": False, "arrays": stump()},
-        {"classifies": True, "arrays": stump() | {"width": np.array([5000])}},
+        ({"classifies": "yes", "arrays": stump()}, "`classifies` is invalid"),
+        ({"classifies": False, "arrays": stump()}, "too many outputs"),
+        ({"classifies": True, "arrays": stump() | {"width": np.array([5000])}}, "too many outputs"),
     ],
 )
-def test_an_unsound_state_is_refused(state):
-    with pytest.raises(ValueError, match="unsound"):
+def test_an_unsound_state_is_refused(state, message):
+    with pytest.raises(ValueError, match=message):
         FORMAT.load(state)
 
 

@@ -98,7 +98,10 @@ def across_classes(operation: np.ufunc, scores: Array) -> Array:
 
 
 def softmax(scores: Array) -> Array:
-    return normalised(np.exp(scores - across_classes(np.maximum, scores)[:, None]))
+    shares: Array = np.subtract(scores, across_classes(np.maximum, scores)[:, None], dtype=float)
+    np.exp(shares, out=shares)
+    shares /= across_classes(np.add, shares)[:, None]
+    return shares
 
 
 def normalised(scores: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from voteql.core.decision import Decision
 from voteql.core.truth import Truth
-from voteql.core.votes import Gives
+from voteql.core.votes import Array, Gives
 from voteql.data.dataset import Dataset
 from voteql.engine.job_builder import JobBuilder
 from voteql.engine.jobs import Job, needed
@@ -32,6 +32,7 @@ from voteql.registry import registry
 
 _KEPT_CELLS = 2**22  # of class scores, over all the members of a run that has many
 _FEW_MEMBERS = 8
+_MOST_CELLS = 2**26  # even of a few members, unless a verdict needs them
 _CURVE_CELLS = 2**20
 _CURVE_SIZES = [first * 10**power for power in range(5) for first in (1, 3)]
 
@@ -46,7 +47,15 @@ def _score(
         nowhere = np.broadcast_to(False, decision.rejected.shape)
         masks = [mask if mask.any() else nowhere for mask in (decision.rejected, decision.tied)]
         decision = Decision(decision.prediction.astype(np.int16), None, *masks)
+    if keep == "all" and decision.scores is not None and _rows_are_alike(decision.scores):
+        alike = np.broadcast_to(decision.scores[:1].copy(), decision.scores.shape)
+        decision = replace(decision, scores=alike)
     return figures, None if keep == "nothing" else decision
+
+
+def _rows_are_alike(scores: Array) -> bool:
+    """The baseline's are, so one of them is enough to keep."""
+    return bool((scores[-1:] == scores[:1]).all() and (scores == scores[:1]).all())
 
 
 class Evaluator:
@@ -73,7 +82,9 @@ class Evaluator:
             self.listings = roster(problem.plan, with_baseline=True, with_rivals=True)
         members = sum(listing.role == "member" for listing in self.listings)
         cells = sum(len(test) for _, test in self.folds.pairs) * len(problem.schema.classes)
-        self._keeps_scores = proba or members <= _FEW_MEMBERS or members * cells <= _KEPT_CELLS
+        judged = any(registry()[name].reads_scores for name in self.metrics[:1])
+        few = members <= _FEW_MEMBERS and (judged or members * cells <= _MOST_CELLS)
+        self._keeps_scores = proba or few or members * cells <= _KEPT_CELLS
         self._draws_curves = labelled and cells <= _CURVE_CELLS
         self.targets: list[Job] = []
         self._wanted = {listing: Wanted() for listing in self.listings}
@@ -149,7 +160,8 @@ class Evaluator:
         if listing.role != "ensemble" or truth is None:
             return
         if isinstance(node, GeneratorNode) and not wanted.out_of_bag and self._has_oob(node):
-            decision = node.out_of_bag(builder, train)
+            with_scores = registry()[self.metrics[0]].reads_scores
+            decision = node.out_of_bag(builder, train, with_scores)
             wanted.out_of_bag = self._scored(node, decision, self._truth("truth of a bag", train))
 
     def _plan_importance(self, train: RowSet, test: RowSet, truth: Job) -> None:

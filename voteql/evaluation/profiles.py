@@ -83,8 +83,8 @@ def profile(evidence: Evidence, outcome: Outcome) -> Profile:
     confusion = _confusion(evidence, outcome)
     if whole.scores is None or not len(answered):
         return Profile(confusion)
-    truth, decision = evidence.truth.take(answered), whole.take(answered)
-    scores = whole.scores[answered]
+    rows = answered if whole.rejected.any() else slice(None)  # a slice copies nothing
+    truth, decision, scores = evidence.truth.take(answered), whole.take(rows), whole.scores[rows]
     confidence = np.asarray(decision.confidence)
     return Profile(
         confusion,

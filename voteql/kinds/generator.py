@@ -101,9 +101,9 @@ class GeneratorNode(SingleFitNode):
         model = super().own_fit(builder, train)
         return builder.add("light", self, FittedGenerator.voting_by, model, aggregator)
 
-    def out_of_bag(self, builder: JobBuilder, train: RowSet) -> Job:
+    def out_of_bag(self, builder: JobBuilder, train: RowSet, with_scores: bool) -> Job:
         model, asks = self.shared_fit(builder, train)
-        arguments = model, prepare(builder, self.steps, train).frame, self.count
+        arguments = model, prepare(builder, self.steps, train).frame, self.count, with_scores
         function = FittedGenerator.out_of_bag
         return builder.add("predict", self, function, *arguments, stored=True, asks=asks)
 
@@ -253,8 +253,8 @@ class FittedGenerator(NestedFit):
     def decide_each(self, frame: Frame, sizes: Sequence[int]) -> list[Decision]:
         rows = len(frame)
         step = min(_PIECE_ROWS, max(_SHARED_ROWS, rows + 1) // 2)
-        if not self.vote.rule.additive:
-            step = min(step, max(64, _HELD_CELLS // len(self) // max(1, self.n_classes)))
+        held = 1 if self.vote.rule.additive else len(self)
+        step = min(step, max(64, _HELD_CELLS // held // max(1, self.n_classes)))
         if rows <= step:
             return self._decide_piece(frame, sizes)
         pieces = parallel_map(
@@ -286,7 +286,7 @@ class FittedGenerator(NestedFit):
         self.joined.add(frame.X, out, at, at + 1)
         return Decision.of(out.argmax(axis=1), out) if self.n_classes else Decision.of(out[:, 0])
 
-    def out_of_bag(self, frame: Frame, size: int | None) -> Decision:
+    def out_of_bag(self, frame: Frame, size: int | None, with_scores: bool) -> Decision:
         """Each training row, answered by the members that never saw it; rejected if all did."""
         vote, count = self.vote, min(size or len(self), len(self))
         unseen = [np.unpackbits(bits, count=len(frame)) == 0 for bits in self.seen[:count]]
@@ -301,7 +301,8 @@ class FittedGenerator(NestedFit):
                 decision = self._member_decision(at, part)
                 decision = replace(decision, rejected=decision.rejected | ~unseen[at][rows])
                 tally = vote.add(tally, decision, vote.weights[at])
-            return vote.finish(tally, part)
+            decision = vote.finish(tally, part)
+            return decision if with_scores else replace(decision, scores=None)
 
         return Decision.join(parallel_map(piece, range(0, len(frame), step)))
 

@@ -53,7 +53,8 @@ class Gaussians(Stored):
             gaps = np.subtract(X[start : start + step, None, :], self.means, order="C")
             gaps *= gaps
             distances[start : start + step] = np.einsum("rkc,kc->rk", gaps, self.precisions)
-        return softmax(self.offsets - np.fmin(distances, np.finfo(float).max))
+        np.fmin(distances, np.finfo(float).max, out=distances)
+        return softmax(np.subtract(self.offsets, distances, out=distances))
 
 
 def centred_classes(training: Training) -> Iterator[tuple[Array, Array, Array]]:
