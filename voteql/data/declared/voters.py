@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from voteql import limits
 from voteql.core.votes import Task
 from voteql.data.cells.labels import find_label, merge_spellings
-from voteql.data.cells.quantities import is_number
+from voteql.data.cells.quantities import is_number, read_quantity
 from voteql.data.columns.category import UNSEEN, CategoryColumn, level_counts
 from voteql.data.columns.column import UNREADABLE, Column
 from voteql.data.columns.kinds import kind_of
@@ -104,7 +104,7 @@ def _voter(
             )
         return measure_column(table, name, roles)
     if not _is_continuous(table, name) or (
-        schema.classes and UNSEEN not in _labels(table, name, schema)
+        any(map(_is_fraction, schema.classes)) and UNSEEN not in _labels(table, name, schema)
     ):
         return CategoryColumn(name)
     if len(schema.classes) > 2:
@@ -153,3 +153,8 @@ def _is_continuous(table: Table, name: str) -> bool:
         return False
     read = readings(table, name, "number")
     return "%" in read.units or has_fractions(read.either)
+
+
+def _is_fraction(label: str) -> bool:
+    point, comma, unit = read_quantity(label)
+    return unit == "%" or point % 1 > 0 or comma % 1 > 0
