@@ -137,6 +137,15 @@ def test_in_a_long_table_they_are_about_the_items():
     assert "same for all the votes" in refusal(read_problem, spec + "seconds > 2", table)
 
 
+def test_segments_follow_an_order_or_a_derived_column():
+    spec = f"target price\n{ORDINAL}\nderive big = ground > 80\nwhere price > 0\nlr"
+    kept = HOUSES.price > 0
+    for by, names, codes in (("quality", GRADES, RANK - 1), ("BIG", ["0", "1"], GROUND > 80)):
+        segments = read_problem(spec, HOUSES, by=by).table.segments
+        assert list(segments.names[:-1]) == names
+        assert_array_equal(segments.codes, codes[kept])
+
+
 def test_importance_covers_derived_columns():
     spec = "target price\nwhere price > 0\nderive twice = 2 * ground\nfeatures twice, upper\nlr"
     assert "twice" in str(voteql.run(spec, HOUSES, importance=True)).partition("mportance")[2]

@@ -14,9 +14,11 @@ from voteql.data.columns.date import DateColumn
 from voteql.data.columns.kinds import are_codes, kind_of
 from voteql.data.columns.missing import without_missing
 from voteql.data.columns.number import measure_column
+from voteql.data.columns.ordinal import OrdinalColumn
 from voteql.data.dataset import Dataset, Segments
 from voteql.data.declared.long_form import LongForm
 from voteql.data.declared.mentions import missing_column
+from voteql.data.expressions.derived import with_derived
 from voteql.data.roles import Mention, Roles
 from voteql.data.schema import Schema, find_name
 from voteql.data.table import Table
@@ -34,32 +36,43 @@ def segmented(encoded: Dataset, table: Table, schema: Schema, by: str | None) ->
         return encoded
     if encoded.y is None:
         raise mistake("with no target there are no scores to part by a column", "leave out `--by`")
-    name = find_name(by, table.names)
-    if name is None:
-        raise VoteQLError(missing_column(Mention(by), table, table.names))
-    table = without_missing(table, [(it, values) for it, values in schema.missing if it == name])
+    derived = [each.name for each in schema.derived]
+    name = find_name(by, derived) or by
+    found = {it: it if it in derived else _name_in(table, it) for it in schema.lineage([name])}
+    name = found[name]
+    missing = dict(schema.missing)
+    table = without_missing(table, [(it, missing[it]) for it in found.values() if it in missing])
     if schema.crowd:
         names = [find_name(it, table.names) or it for it in schema.crowd.names]
         long_form = LongForm.of(table, names)
-        long_form.refuse_varying([Mention(name)])
+        long_form.refuse_varying(map(Mention, found.values()))
         table = long_form.items
     if encoded.row_numbers is not None:
         table = table.take(np.searchsorted(table.row_numbers, encoded.row_numbers))
+    table = with_derived(table, schema, found, faults={})
     column = _column(table, name, schema)
     values = column.read_all(table, name)
     values = np.where(np.isfinite(values), values, np.nan)
     if isinstance(column, CategoryColumn):
         names, codes = _commonest(list(column.levels), values)
+    elif isinstance(column, OrdinalColumn):
+        names, codes = _commonest(list(column.levels), values - 1)
     else:
         names, codes = _periods(values) if column.kind == "date" else _bands(values)
     codes = np.nan_to_num(codes, nan=len(names)).astype(int)
     return replace(encoded, segments=Segments(name, (*names, "(blank)"), codes))
 
 
+def _name_in(table: Table, written: str) -> str:
+    if (name := find_name(written, table.names)) is None:
+        raise VoteQLError(missing_column(Mention(written), table, table.names))
+    return name
+
+
 def _column(table: Table, name: str, schema: Schema) -> Column:
-    """Numbers and dates are read as in training, where it read them."""
+    """Numbers, dates and ranks are read as in training, where it read them."""
     trained = {it.name: it for it in (*schema.columns, *schema.measures) if it.kind != "ignored"}
-    if name in trained and trained[name].kind in ("number", "date"):
+    if name in trained and trained[name].kind in ("number", "date", "ordinal"):
         return trained[name]
     names = name in trained or name in (schema.group, schema.folds, schema.target)
     kind = "category" if names or are_codes(table, name) else kind_of(table, name)
