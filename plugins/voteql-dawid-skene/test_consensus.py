@@ -95,3 +95,21 @@ def test_a_saved_model_takes_a_new_voter_for_an_average_one(rule, tmp_path):
 def test_where_nobody_disagrees_the_votes_stand(rule, votes):
     expected = [next(filter(None, row)) for row in zip(*votes, strict=True)]
     assert voteql.combine(rule, votes).prediction.tolist() == expected
+
+
+@pytest.mark.parametrize("form", ["long", "wide"])
+def test_gold_unmasks_a_majority_that_lies(form):
+    long, truth, _ = crowd(items=1_000, workers=5, classes=2)
+    lies = pl.when(pl.col("worker") < 4).then(1 - pl.col("label")).otherwise("label")
+    table = long.with_columns(label=lies, truth=pl.Series(truth[long["item"]]))
+    table = table.with_columns(truth=pl.when(pl.col("item") < 200).then("truth"))
+    settings = f"{VOTES}target truth\n"
+    if form == "wide":
+        table = table.pivot("worker", index=["item", "truth"], values="label")
+        settings = "id item\ntarget truth\n"
+    spec = settings + "told = consensus(column[*], gold=true)\nuntold = consensus(column[*])"
+    found = voteql.run(spec, table).predictions()[200:]
+    told, untold = (
+        np.mean(found[it].cast(int).to_numpy() == truth[200:]) for it in ("told", "untold")
+    )
+    assert told > 0.85 > 0.3 > untold

@@ -1,11 +1,14 @@
 """A truth for only some items."""
 
+import numpy as np
 import polars as pl
 import pytest
 from pytest import approx
 
 import voteql
 from tests.crowds.simulated import VOTES, answers, crowd, wide
+from voteql.plugin import Learned, Option, TrainedRule, count_votes, options
+from voteql.registry import using
 
 SPEC = VOTES + "target truth\n"
 
@@ -57,3 +60,28 @@ def test_two_truths_of_one_class_on_one_row_each_are_enough():
     results = voteql.run(SPEC + "it = hard(column[*])", long)
     assert results.to_dict()["evaluation"]["tested_rows"] == 2
     assert set(answers(results).values()) == {"cat", "dog", "fox"}
+
+
+def test_a_voter_with_no_learned_weight_still_answers_where_nobody_else_does():
+    results = voteql.run(SPEC + "it = best(column[*])", crowd(workers=8, votes=2, known=0.5))
+    assert None not in answers(results).values()
+
+
+def test_a_semi_supervised_rule_sees_all_the_votes_and_no_truth_that_it_is_scored_on():
+    seen = []
+    rule = TrainedRule(
+        name="spy",
+        summary="",
+        options=(Option("gold", options.FLAG, False, ""),),
+        reads="labels",
+        supervised=False,
+        semi_supervised="gold",
+        fit=lambda held, gold: seen.append(held.y) or Learned(),
+        combine=lambda votes, learned, gold: count_votes(votes),
+    )
+    with using(rule):
+        table = voteql.run(SPEC + "spy(column[*], gold=true)", crowd(known=0.5)).predictions()
+    actual = table["actual"].replace_strict({"cat": 0, "dog": 1, "fox": 2}).fill_null(-1)
+    folds = table["fold"].fill_null(-1).to_numpy()
+    expected = [np.where(folds == fold, -1, actual).tolist() for fold in range(6)]
+    assert sorted(y.tolist() for y in seen) == sorted(expected)

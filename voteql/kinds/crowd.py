@@ -74,7 +74,7 @@ class CrowdNode(RuleNode):
         return Panel(names, reader, self.takes_new_voters and len(set(self.weights)) == 1)
 
     def learned(self, builder: JobBuilder, train: RowSet) -> Job:
-        arguments = self.training, self._panel, self.taught_by(train).job
+        arguments = self.training, self._panel, self.taught_by(builder, train).job
         return builder.add("lazy", self, _learn, *arguments, stored=True)
 
     def _vote(self, builder: JobBuilder, train: RowSet) -> Aggregator | Job:

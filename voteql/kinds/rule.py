@@ -43,6 +43,7 @@ from voteql.stored import require
 _WEIGHTS = "weights"
 _OWN = "own."
 _FIGURE = "figure."
+_LEAST_WEIGHT = 1e-7
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,11 @@ class RuleTraining:
     positive: int | None
     stand_in: str | None = later_field()  # a smooth loss that it may use in place of `metric`
     costs: Costs | None = later_field()
+
+    @property
+    def reads_truth(self) -> bool:
+        rule = self.config.definition
+        return rule.supervised or bool(self.config.options.get(rule.semi_supervised or ""))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -100,7 +106,7 @@ class RuleNode(Node):
 
     @cached_property
     def learns(self) -> bool:
-        return bool(self.training and self.training.config.definition.supervised) or super().learns
+        return bool(self.training and self.training.reads_truth) or super().learns
 
     @cached_property
     def reads_features(self) -> bool:
@@ -124,12 +130,18 @@ class RuleNode(Node):
         arguments = self.reads, builder.n_classes, self.ties, salt, self.weights
         return Aggregator(config.name, config.options, *arguments, of_votes_cast=self.of_votes_cast)
 
-    def taught_by(self, train: RowSet) -> RowSet:
-        """A rule that reads only votes can learn from every row's, and leak no truth."""
-        return train if self.learns or self.steps is not None else train.all_voted or train
+    def taught_by(self, builder: JobBuilder, train: RowSet) -> RowSet:
+        """A rule that needs no target learns from every row's votes, and only `train`'s truths."""
+        assert self.training
+        voted, supervised = train.all_voted, self.training.config.definition.supervised
+        if not voted or supervised or self.steps is not None or any(it.learns for it in self.parts):
+            return train
+        if not self.training.reads_truth:
+            return voted
+        return voted.remade(builder.add("lazy", None, _with_truths_of, voted.job, train.job))
 
     def learned(self, builder: JobBuilder, train: RowSet) -> Job:
-        decisions, rows = out_of_fold(builder, self, self.members, self.taught_by(train))
+        decisions, rows = out_of_fold(builder, self, self.members, self.taught_by(builder, train))
         return self._learned_from(builder, decisions, transformed(builder, self.steps, train, rows))
 
     def _learned_from(self, builder: JobBuilder, decisions: list[Job], frame: Job) -> Job:
@@ -209,6 +221,14 @@ class RuleNode(Node):
         return builder.add("light", self, FittedRule.of, aggregator, members, names, steps)
 
 
+def _with_truths_of(voted: Frame, known: Frame) -> Frame:
+    """`voted`, whose target is -1, or NaN in regression, but on the rows that `known` has."""
+    numbers, its_numbers = (np.asarray(each.table.row_numbers) for each in (voted, known))
+    y = np.full(len(numbers), -1 if voted.labels else np.nan, dtype=known.y.dtype)
+    y[np.searchsorted(numbers, its_numbers[known.rows])] = known.y
+    return replace(voted, table=replace(voted.table, y=y))
+
+
 def _learn(
     training: RuleTraining, gives: tuple[Gives, ...], decisions: Sequence[Decision], frame: Frame
 ) -> dict[str, Array]:
@@ -253,6 +273,9 @@ def _loss(metric: Metric, truth: Truth, frame: Frame, outputs: Array) -> float:
 
 def _with_learned(aggregator: Aggregator, learned: dict[str, Array]) -> Aggregator:
     weights = tuple(map(float, learned.get(_WEIGHTS, aggregator.weights)))
+    if aggregator.of_votes_cast:
+        # A voter who was given no weight must still answer the items that nobody else did.
+        weights = tuple(max(weight, _LEAST_WEIGHT) for weight in weights)
     return replace(aggregator, weights=weights, arrays=_named(_OWN, learned))
 
 

@@ -116,6 +116,8 @@ class TrainedRule(Definition, Arithmetic):
     single: bool = False  # takes exactly one member
     chooses: bool = False  # returns `Learned.weights`, so members are refitted only afterwards
     supervised: bool = True  # False if it never reads `HeldOut.y`, and allows for abstentions
+    # A flag among its options. Where it is set, a rule that is not `supervised` reads `y` too.
+    semi_supervised: str | None = None
     sparse: bool = False  # it reads votes only through `sparse()`, so a crowd can be of any size
     check: Callable[[Task, Options], None] | None = None  # raises OptionError for a mistake
 

@@ -95,7 +95,7 @@ class _Crowd:
 
 
 class _Estimator:
-    def __init__(self, held: HeldOut, rounds: int) -> None:
+    def __init__(self, held: HeldOut, rounds: int, gold: bool) -> None:
         self.votes = votes = held.votes.sparse()
         self.rounds, self.weights = rounds, row_weights(held, votes)
         self.cast = np.bincount(votes.members, self.weights[votes.rows, 0], votes.n_members + 1)
@@ -103,6 +103,8 @@ class _Estimator:
         self.crowd, counts = _Crowd(votes, tabled), votes.counts()
         self.plain_vote = normalised(np.asfortranarray(counts))
         self.doubt = _doubt_in_skills(votes, counts)
+        self.known = np.flatnonzero(held.y >= 0) if gold else np.empty(0, dtype=int)
+        self.is_true = np.eye(votes.n_classes)[held.y[self.known].astype(int)]
 
     def mixed(self) -> _Model:
         vote = self.plain_vote
@@ -117,13 +119,16 @@ class _Estimator:
     def estimate(self, beliefs: Array, doubt: float, voted: Array | None) -> _Model:
         """Without `voted`, the states are equally likely."""
         states, classes = beliefs * self.weights, self.votes.n_classes
+        kinds = states.shape[1] // classes
+        possible = (beliefs[self.known] + 1e-12) * np.tile(self.is_true, kinds)
+        states[self.known] = normalised(possible) * self.weights[self.known]
         counts = self.crowd.incidence.by_table(states)
         right = self.crowd.right(states, counts)
         usual = (right.sum() + 1) / (self.cast.sum() + 1.5)
         skill = (right + self.doubt * usual) / (self.cast + self.doubt)
 
         own = skill[self.crowd.tabled, None, None]
-        is_right = np.tile(np.eye(classes, dtype=bool), states.shape[1] // classes)
+        is_right = np.tile(np.eye(classes, dtype=bool), kinds)
         counts += doubt * classes * np.where(is_right, own, _chance_of_each_mistake(own, classes))
         tables = np.log(counts / np.einsum("tas->ts", counts)[:, None])
         shares = np.ones(states.shape[1]) if voted is None else _shares(states, voted)
@@ -170,8 +175,8 @@ def _doubt_in_skills(votes: SparseVotes, counts: Array) -> float:
     return float(np.clip(within / between, 1, _MOST_DOUBT)) if between > 0 else _MOST_DOUBT
 
 
-def fit(held: HeldOut, rounds: int) -> Learned:
-    estimator = _Estimator(held, rounds)
+def fit(held: HeldOut, rounds: int, gold: bool) -> Learned:
+    estimator = _Estimator(held, rounds, gold)
     mixed, even = parallel_map(lambda fitted: fitted(), [estimator.mixed, estimator.even])
     arrays = {"tabled": estimator.crowd.tabled}
     for name, model in (("mixed", mixed), ("even", even)):
@@ -192,10 +197,14 @@ CONSENSUS = TrainedRule(
     name="consensus",
     summary="a vote that learns how far to trust each voter, with no target",
     tasks=CLASSIFICATION,
-    options=(Option("rounds", options.whole(1, 10_000), 50, "the most rounds of estimation"),),
+    options=(
+        Option("rounds", options.whole(1, 10_000), 50, "the most rounds of estimation"),
+        Option("gold", options.FLAG, False, "learn from the target too, where it is known"),
+    ),
     modules=("scipy.sparse",),
     reads="labels",
     supervised=False,
+    semi_supervised="gold",
     sparse=True,
     fit=fit,
     combine=combine,
