@@ -15,3 +15,5 @@ TEXT_CHARACTERS = 1_000_000
 VOTERS = 10_000  # under `votes`
 VOTER_CELLS = 20_000_000  # voters × items, where a model needs each of them as a column
 JOINED_FILES = 1_000
+SAVED_MODELS = 100  # that one spec names
+SAVED_DEPTH = 4  # of saved models inside saved models

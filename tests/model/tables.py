@@ -77,6 +77,11 @@ MODELS = {
         "derive rate = log1p(spend) / max(days, 1) + (town in (Ayr, Ely) or age is missing)\n"
         "features days, rate",
     ),
+    "thresholds": (
+        "left",
+        'soft((lr threshold learned), (nb threshold costs)) threshold 0.3\ncosts {"yes": 3}',
+    ),
+    "bounds": ("value", "log_target | mean(relative[spend] | lr, offset[age] | knn) interval 0.8"),
     "ties": ("left", "hard(constant[yes], constant[no])"),
     "values": (
         "value",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, ClassVar, Self
@@ -18,6 +19,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from voteql.api.fit import choose, train
 from voteql.api.fit_arguments import Examples, problem_from
+from voteql.api.guests import drafted_with
 from voteql.api.inputs import SpecLike, announced, engine_for, parsed
 from voteql.api.model import UNSET, Model
 from voteql.core.decision import Decision
@@ -27,6 +29,7 @@ from voteql.data.schema import Schema
 from voteql.errors import VoteQLError, mistake
 from voteql.files import StrPath
 from voteql.plan.draft import Draft, draft
+from voteql.plan.survey import saved_files
 from voteql.registry import Registry, registry
 from voteql.trained import PROPORTIONS
 
@@ -39,6 +42,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         spec: SpecLike = "auto",
         *,
         only: str | None = None,
+        models: Mapping[str, Any] | None = None,
         rejected_label: Any = None,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
@@ -47,6 +51,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     ) -> None:
         self.spec = spec
         self.only = only
+        self.models = models
         self.rejected_label = rejected_label
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -55,7 +60,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """No group in `groups` is on both sides of any inner split."""
-        drafted = _draft(self.spec, self._task, self._seed())
+        drafted = _draft(self.spec, self.models, self._task, self._seed())
         if drafted.mistakes:
             raise VoteQLError(*drafted.mistakes)
         X = self._training_table(X, y)
@@ -145,10 +150,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return {**super().__getstate__(), "client": None}
 
 
-def _draft(spec: SpecLike, task: Task, seed: int | None) -> Draft:
-    if isinstance(spec, str):
-        return _draft_of_text(spec, task, seed, registry())
-    return draft(parsed(spec), task, seed)
+def _draft(spec: SpecLike, models: Mapping[str, Any] | None, task: Task, seed: int | None) -> Draft:
+    if isinstance(spec, str) and not models:
+        drafted = _draft_of_text(spec, task, seed, registry())
+        if not any(saved_files(drafted.spec)):  # which may have changed since
+            return drafted
+    return drafted_with(parsed(spec), models, task, seed)
 
 
 @lru_cache(maxsize=16)
@@ -186,8 +193,8 @@ def _gives(estimator: _Estimator) -> Gives:
         return estimator.model_.trained.gives
     stand_in = Schema(None, "classification", ("0", "1"), 1, (NumberColumn("x0"),))
     try:
-        plan = _draft(estimator.spec, "classification", None).plan(stand_in, 1_000, False)
-        return choose(plan, estimator.only).gives
+        drafted = _draft(estimator.spec, estimator.models, "classification", None)
+        return choose(drafted.plan(stand_in, 1_000, False), estimator.only).gives
     except (VoteQLError, TypeError):
         return "probabilities"  # it names columns or labels, or has a mistake that `fit` reports
 
@@ -195,6 +202,7 @@ def _gives(estimator: _Estimator) -> Gives:
 class VoteQLClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     """A classifier written in VoteQL: `spec` is its text, or a `pathlib.Path`.
 
+    `models` names other estimators for the spec, as in `run`.
     `only` names the ensemble, where the spec has several. `rejected_label` is what `predict` gives
     a rejected row. `n_jobs=None` uses every available core, and `random_state=None` leaves the
     spec's seed. `cache` is True or a folder, and `client` is a `dask.distributed.Client`.

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
+from voteql.api.guests import vetted
 from voteql.core.votes import Array
+from voteql.data.row_sketch import RowSketch
 from voteql.engine.calls import JobResult
 from voteql.engine.job_builder import JobBuilder
 from voteql.engine.jobs import Job
@@ -42,6 +45,7 @@ def train(
     problem: Problem, node: Node, engine: Engine, labels: Array | None
 ) -> tuple[TrainedModel, tuple[str, ...]]:
     """The model, and the notes on it."""
+    vetted(problem, [node], None)
     graph, results = problem.graph(engine), list[JobResult]()
 
     def run(job: Job) -> Any:
@@ -53,7 +57,7 @@ def train(
     trained = TrainedModel(
         name=node.text,
         spec=problem.plan.spec.span.source.text,
-        schema=problem.schema,
+        schema=replace(problem.schema, trained_on=RowSketch.of(problem.table)),
         fitted=fitted,
         gives=node.gives,
         rejects=node.rejects,

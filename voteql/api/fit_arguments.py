@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from voteql.api.guests import hosting
 from voteql.api.inputs import problem_of
 from voteql.core.votes import Array
 from voteql.data.cells.labels import find_label
@@ -48,9 +49,8 @@ def problem_from(drafted: Draft, examples: Examples) -> Problem:
             table, replace(roles, where=where), drafted.settings.roles.target, examples
         )
     schema = infer_schema(table, roles, labelled=False)
-    schema = _with_classes(
-        schema, table, resolve(with_patterns_expanded(roles, table), table), examples
-    )
+    resolved = resolve(with_patterns_expanded(roles, table), table)
+    schema = hosting(drafted.guests, _with_classes(schema, table, resolved, examples), table)
     rows = encode(table, schema, "train")
     assert rows.row_numbers is not None
     kept = rows.row_numbers - 1

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import warnings
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from voteql.api.guests import drafted_with, hosting
 from voteql.data.dataset import NO_TARGET, UNANSWERED, Dataset
 from voteql.data.file_options import DEFAULT_OPTIONS, FileOptions
 from voteql.data.roles import Mention, Roles
@@ -20,7 +22,7 @@ from voteql.language.parser import parse, read_spec
 from voteql.language.syntax import Spec
 from voteql.mistakes import Mistakes
 from voteql.notes import Note
-from voteql.plan.draft import Draft, draft
+from voteql.plan.draft import Draft
 from voteql.plan.metrics import check_target
 from voteql.plan.problem import Problem
 from voteql.threads import available_cores
@@ -50,9 +52,10 @@ def read_problem(
     target: str | None = None,
     options: FileOptions = DEFAULT_OPTIONS,
     by: str | None = None,
+    models: Mapping[str, Any] | None = None,
 ) -> Problem:
     """The spec's mistakes and any missing columns are reported together."""
-    drafted = draft(parsed(spec))
+    drafted = drafted_with(parsed(spec), models)
     if target is not None:
         drafted = drafted.with_roles(replace(drafted.settings.roles, target=Mention(target)))
     mistakes = Mistakes()
@@ -70,6 +73,7 @@ def read_problem(
         hint = long_form_hint(table, drafted.settings.roles)
         with admitting(hint or ""):
             schema = infer_schema(table, drafted.settings.roles)
+        schema = hosting(drafted.guests, schema, table)
         if drafted.mistakes:
             # The table settles the task, and shows the mistakes that depend on its columns.
             drafted.plan(schema, len(table), schema.sample_weight is not None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -187,6 +188,7 @@ def fit(
     *,
     only: str | None = None,
     target: str | None = None,
+    models: Mapping[str, Any] | None = None,
     jobs: int | None = None,
     cache: bool | str | os.PathLike[str] = False,
     client: Any = None,
@@ -199,9 +201,8 @@ def fit(
 
     `only` names it, where the spec has several. The other arguments are those of `run`.
     """
-    problem = announced(
-        read_problem(spec, data, target, FileOptions(sheet, encoding, header, join))
-    )
+    options = FileOptions(sheet, encoding, header, join)
+    problem = announced(read_problem(spec, data, target, options, models=models))
     node = choose(problem.plan, only)
     return fit_problem(problem, node, engine_for(jobs, cache, client), data, jobs)
 

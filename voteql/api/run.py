@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from voteql.api.guests import drafted_with, vetted
 from voteql.api.inputs import SpecLike, announced, engine_for, parsed, read_problem
 from voteql.data.dataset import Dataset
 from voteql.data.file_options import FileOptions
 from voteql.engine.scheduler import Engine
 from voteql.errors import VoteQLError, mistake
 from voteql.notes import texts
-from voteql.plan.draft import draft
 from voteql.plan.metrics import check_target
 from voteql.plan.problem import Problem
 
@@ -29,6 +30,7 @@ def run(
     *,
     test: Any = None,
     target: str | None = None,
+    models: Mapping[str, Any] | None = None,
     jobs: int | None = None,
     cache: bool | str | os.PathLike[str] = False,
     client: Any = None,
@@ -43,6 +45,7 @@ def run(
 ) -> Results:
     """Evaluate a spec (its text, or a `pathlib.Path`) on a data frame or a file.
 
+    `models` gives scikit-learn estimators the names that the spec uses for them.
     `test` is a table to score on, in place of cross-validation. `cache` is True for the command
     line's cache, or a folder. `client` is a `dask.distributed.Client`. `header=False` reads a
     file whose first row is data. `by` names a column whose segments are scored. `proba` keeps
@@ -50,9 +53,14 @@ def run(
     data frame, or a list of them, whose columns are added by the spec's `id`.
     """
     options = FileOptions(sheet, encoding, header, join)
-    problem = announced(read_problem(spec, data, target, options, by if test is None else None))
+    problem = read_problem(spec, data, target, options, by if test is None else None, models)
     tested = read_test(problem, test, options, test_sheet, by)
+    problem = announced(vetted_for_run(problem, tested))
     return evaluate(problem, engine_for(jobs, cache, client), tested, importance, proba)
+
+
+def vetted_for_run(problem: Problem, test: Dataset | None) -> Problem:
+    return vetted(problem, problem.plan.ensembles, problem.table if test is None else test)
 
 
 def read_test(
@@ -95,6 +103,7 @@ def check(
     data: Any = None,
     *,
     target: str | None = None,
+    models: Mapping[str, Any] | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     header: bool = True,
@@ -102,10 +111,9 @@ def check(
 ) -> tuple[str, ...]:
     """Raise VoteQLError with every mistake that can be found without fitting; return any notes."""
     if data is not None:
-        return check_problem(
-            read_problem(spec, data, target, FileOptions(sheet, encoding, header, join))
-        )
-    drafted = draft(parsed(spec))
+        options = FileOptions(sheet, encoding, header, join)
+        return check_problem(read_problem(spec, data, target, options, models=models))
+    drafted = drafted_with(parsed(spec), models)
     if drafted.mistakes:
         raise VoteQLError(*drafted.mistakes)
     return texts(drafted.notes)
@@ -124,6 +132,7 @@ def explain(
     data: Any,
     *,
     target: str | None = None,
+    models: Mapping[str, Any] | None = None,
     cache: bool | str | os.PathLike[str] = False,
     sheet: str | None = None,
     encoding: str | None = None,
@@ -133,5 +142,6 @@ def explain(
     """The plan as text: columns, preparation, splits, shared work and the number of fits."""
     from voteql.report.explain import explanation
 
-    problem = read_problem(spec, data, target, FileOptions(sheet, encoding, header, join))
+    options = FileOptions(sheet, encoding, header, join)
+    problem = read_problem(spec, data, target, options, models=models)
     return explanation(problem, engine_for(cache=cache))

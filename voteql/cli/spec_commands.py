@@ -60,7 +60,7 @@ def run(
     inputs = read_inputs(paths, text)
 
     from voteql.api.inputs import engine_for, read_problem
-    from voteql.api.run import evaluate, read_test
+    from voteql.api.run import evaluate, read_test, vetted_for_run
     from voteql.engine.cluster import connected
     from voteql.files import check_outputs
     from voteql.report.results import plot_format
@@ -73,6 +73,7 @@ def run(
         raise mistake("`--proba` adds columns to the predictions", "add `--predictions OUT.csv`")
     problem = read_problem(inputs.spec, inputs.data, target, options, None if test else by)
     tested = read_test(problem, test, options, test_sheet, by)
+    problem = vetted_for_run(problem, tested)
     echo(heading(problem.schema, problem.source, problem.n_rows, problem.guessed), err=as_json)
     with connected(dask) if dask else nullcontext() as client, progress_bar() as progress:
         engine = engine_for(jobs, not no_cache, client, progress)

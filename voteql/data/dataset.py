@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from voteql.data.crowd import Crowd
+from voteql.data.own_columns import OwnColumn
 from voteql.notes import Note
 from voteql.texts import TextsByColumn
 
@@ -50,6 +52,9 @@ class Dataset:
     crowd: Crowd | None = None  # under `votes`, in place of `voters`
     # Not compared: the fingerprints in X say as much.
     texts: TextsByColumn = field(default_factory=dict, compare=False)
+    # For models from elsewhere: the same rows as each saved one reads them, and the raw columns.
+    guests: Mapping[str, Dataset] = field(default_factory=dict, compare=False)
+    own: Mapping[str, OwnColumn] = field(default_factory=dict, compare=False)
     # Labels that training never saw; `y` numbers them on from the last class.
     unseen_labels: tuple[str, ...] = ()
     relative_weights: bool = False  # only their ratios matter, as under `sample_weight COL`
@@ -62,6 +67,17 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.X)
+
+    def __getitem__(self, rows: NDArray[Any]) -> Dataset:
+        changes: dict[str, Any] = {}
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                changes[name] = value[rows]
+            elif isinstance(value, Crowd):
+                changes[name] = value.take(rows)
+            elif isinstance(value, dict) and name != "texts":
+                changes[name] = {column: cells[rows] for column, cells in value.items()}
+        return replace(self, **changes)
 
     def answers_of(self, voter: str) -> NDArray[Any]:
         return self.crowd.answers_of(voter) if self.crowd else self.voters[voter]

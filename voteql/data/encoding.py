@@ -30,6 +30,7 @@ from voteql.data.declared.mentions import in_spec, missing_column
 from voteql.data.declared.row_roles import ids_of, memberships, times_of, weights_of
 from voteql.data.declared.voters import bad_vote, votes_of
 from voteql.data.expressions.derived import selected_rows, with_derived
+from voteql.data.guests import own_column
 from voteql.data.roles import Mention
 from voteql.data.schema import Schema, find_name
 from voteql.data.table import Table, admitting, shown
@@ -218,7 +219,7 @@ def _with_inputs(
         )
         notes.append(Note("blank rows", table.source, text))
     ids, id_hashes = ids_of(table, found[schema.id]) if schema.id in found else (None, None)
-    return replace(
+    dataset = replace(
         dataset,
         X=X,
         ids=ids,
@@ -234,6 +235,26 @@ def _with_inputs(
         unreadable=unreadable,
         notes=once_each(notes),
     )
+    return _with_guests(dataset, table, schema, found, purpose)
+
+
+def _with_guests(
+    dataset: Dataset, table: Table, schema: Schema, found: dict[str, str], purpose: Purpose
+) -> Dataset:
+    if not (schema.guests or schema.own):
+        return dataset
+    own = {name: own_column(table, found[name], numbers) for name, numbers in schema.own}
+    if table.origin != "file":  # an array's columns now have the names that they stand for
+        renamed = {name: table.cells[its] for name, its in found.items()}
+        table = replace(table, cells={**table.cells, **renamed}, origin="frame")
+    guests = {guest.key: _encoded(table, guest.schema, "predict") for guest in schema.guests}
+    notes = [*dataset.notes, *(note for each in guests.values() for note in each.notes)]
+    masks = [it.unreadable for it in (dataset, *guests.values()) if it.unreadable is not None]
+    if masks and purpose != "predict":
+        first = next(note.text for note in notes if note.topic == UNANSWERED)
+        raise mistake(f"from a saved model, {first}", "write the column as it was in its training")
+    unreadable = np.any(masks, axis=0) if masks else None
+    return replace(dataset, guests=guests, own=own, unreadable=unreadable, notes=once_each(notes))
 
 
 def _new_levels(table: Table, name: str, codes: NDArray[Any]) -> list[Note]:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from voteql.core.draws import row_keys
 from voteql.core.votes import Array
-from voteql.data.crowd import Crowd
 from voteql.data.dataset import Dataset
 
 
@@ -83,7 +82,7 @@ class Frame:
     def __reduce__(self) -> tuple[Any, ...]:
         # Between Dask workers a frame travels with its own rows of the table, not all of them.
         own, rows = np.unique(self.rows, return_inverse=True)
-        table = _some_rows(self.table, own)
+        table = self.table[own]
         return Frame, (self.X, table, rows, self.weights, self.labels, self.features)
 
 
@@ -101,16 +100,3 @@ def take_rows(X: Array, positions: Array | slice) -> Array:
     if isinstance(positions, slice):
         return X[positions]
     return X.T.take(positions, axis=1).T if X.flags.fnc else X.take(positions, axis=0)
-
-
-def _some_rows(table: Dataset, rows: Array) -> Dataset:
-    changes: dict[str, Any] = {}
-    for name in (each.name for each in fields(table)):
-        value = getattr(table, name)
-        if isinstance(value, np.ndarray):
-            changes[name] = value[rows]
-        elif isinstance(value, Crowd):
-            changes[name] = value.take(rows)
-        elif isinstance(value, dict) and name != "texts":
-            changes[name] = {column: cells[rows] for column, cells in value.items()}
-    return replace(table, **changes)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import glob
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any, get_args
@@ -20,12 +20,23 @@ from voteql.data.columns.text import TextColumn
 from voteql.data.crowd import CrowdColumns
 from voteql.data.declared.answer_columns import probability_columns
 from voteql.data.expressions.expression import Expression
+from voteql.data.own_columns import Container
 from voteql.data.roles import WILDCARD
+from voteql.data.row_sketch import RowSketch
 from voteql.notes import Note
 from voteql.stored import Stored, require
 
 AnyColumn = NumberColumn | DateColumn | CategoryColumn | OrdinalColumn | TextColumn
 KINDS: dict[str, type[AnyColumn]] = {each.kind: each for each in get_args(AnyColumn)}
+
+
+@dataclass(frozen=True)
+class Guest(Stored):
+    """A saved model that is a member, and reads the same table in its own way."""
+
+    key: str
+    name: str
+    schema: Schema
 
 
 @dataclass(frozen=True)
@@ -48,8 +59,13 @@ class Schema(Stored):
     crowd: CrowdColumns | None = None  # under `votes`, in place of `voters`
     derived: tuple[Expression, ...] = ()  # each may read those before it; they end `columns`
     where: Expression | None = None
+    guests: tuple[Guest, ...] = ()
+    own: tuple[tuple[str, bool], ...] = ()  # columns that estimators get raw; True for numbers
+    trained_on: RowSketch | None = None
     # These serve only to plan and report a fit.
     unselected_rows: int = field(default=0, compare=False)  # how many `where` left out
+    container: Container = field(default="numpy", compare=False)  # what `own` came in
+    caveats: tuple[str, ...] = field(default=(), compare=False)  # on the guests, for the heading
     voted_class: int = field(default=1, compare=False)  # what a voter, or `monotone`, is about
     notes: tuple[Note, ...] = field(default=(), compare=False)
 
@@ -100,7 +116,10 @@ class Schema(Stored):
     @cached_property
     def used(self) -> tuple[str, ...]:
         """The names of the columns, given or derived, that the models read."""
-        needed = {column.source for column in self._used}
+        needed = {column.source for column in self._used} | {name for name, _ in self.own}
+        names = [column.name for column in self.columns]
+        for guest in self.guests:
+            needed.update(filter(None, (find_name(it, names) for it in guest.schema.inputs)))
         needed |= set(self.crowd.names if self.crowd else ())
         return tuple(column.name for column in self.columns if column.name in needed)
 
@@ -132,14 +151,16 @@ class Schema(Stored):
     @cached_property
     def takes_any_number(self) -> bool:
         """Whether every finite number stands for itself, so that an array needs no reading."""
-        return not (self.missing or self.derived) and all(
+        return not (self.missing or self.derived or self.guests or self.own) and all(
             isinstance(it, NumberColumn) and it.bare_sizes == ANY_SIZE and not it.other_units
             for it in self._used
         )
 
     def to_json(self) -> dict[str, Any]:
         """What `restored` reads back."""
-        return {name: value for name, value in asdict(self).items() if name in self.state()}
+        fields = asdict(replace(self, guests=()))
+        fields["guests"] = [it.state() | {"schema": it.schema.to_json()} for it in self.guests]
+        return {name: value for name, value in fields.items() if name in self.state()}
 
     @property
     def _used(self) -> tuple[Column, ...]:

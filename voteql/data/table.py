@@ -156,6 +156,7 @@ class Table:
     separator: str | None = None
     index_names: tuple[str, ...] = ()  # columns that label the rows, and so are no features
     derived_names: tuple[str, ...] = ()  # columns that the spec computed
+    native: Any = field(default=None, repr=False)  # the data frame or array, if it was one
     doubt: str = ""  # a guess made in reading, which may be the cause of any mistake
     joined: tuple[JoinedFile, ...] = field(default=(), repr=False)
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)

@@ -170,7 +170,7 @@ class Evaluator:
         self.builder.predicts_at_once = False
         votes = schema.crowd.names if schema.crowd else ()
         for column in (name for name in schema.used if name not in votes):
-            mixed = shuffled(test, column, seed)
+            mixed = shuffled(test, schema, column, seed)
             for listing in (each for each in self.listings if each.role == "ensemble"):
                 decision = listing.node.decide(self.builder, train, mixed)
                 jobs = self._wanted[listing].shuffled.setdefault(column, [])

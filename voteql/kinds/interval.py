@@ -33,7 +33,7 @@ from voteql.language.values import literal
 from voteql.notes import note
 from voteql.plugin import options
 from voteql.plugin.formats import Format
-from voteql.plugin.training import Feature, FittedStep, Transformer
+from voteql.plugin.training import AnyTransformer, Feature, FittedStep
 from voteql.stored import Stored, require
 
 _ERROR_MODEL = "et[n=20, min_samples_leaf=10, features=1.0]"
@@ -183,7 +183,7 @@ def _spread(level: float, sizes: Decision, errors: Frame, training: Frame) -> Sp
 class FittedInterval(FittedClause):
     error_model: Fitted
     spread: Spread
-    transformers: tuple[Transformer, ...] | None
+    transformers: tuple[AnyTransformer, ...] | None
 
     @staticmethod
     def of(

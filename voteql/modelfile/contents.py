@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -56,14 +56,14 @@ def write_model(trained: TrainedModel, path: StrPath) -> None:
         else labels,
         "member_names": trained.member_names,
         "rejected_label": trained.rejected_label,
-        "probes": record(trained.fitted, trained.schema).state(),
+        "probes": asdict(record(trained.fitted, trained.schema)),
     }
     foreign = False
 
     def manifest(format_names: set[str]) -> Manifest:
         nonlocal foreign
         plugins = _plugins(trained.fitted, format_names)
-        foreign = bool(plugins) or "estimator" in format_names
+        foreign = bool(plugins) or not format_names.isdisjoint({"estimator", "own_estimator"})
         return {
             "name": trained.name,
             "spec": trained.spec,

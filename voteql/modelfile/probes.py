@@ -6,7 +6,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from voteql.data.columns.column import Column
 from voteql.data.crowd import Crowd
 from voteql.data.dataset import Dataset
 from voteql.data.frame import Frame
+from voteql.data.own_columns import OwnColumn
 from voteql.data.schema import Schema
 from voteql.kinds.common.fitted import Fitted
 from voteql.stored import Stored, is_array, require
@@ -41,6 +42,7 @@ class Probes(Stored):
     conditions: dict[str, Array]
     voters: dict[str, Array]
     answers: Array  # (parts, 3, rows), as `_summary` gives them
+    guests: dict[str, Probes] = field(default_factory=dict)  # the rows as saved members read them
 
     def check(self) -> None:
         columns = (*self.conditions.values(), *self.voters.values())
@@ -65,26 +67,34 @@ def record(model: Fitted, schema: Schema) -> Probes:
             with suppress(Exception):
                 usable = [row for row in range(_ROWS) if _takes(model, frame.take(np.array([row])))]
                 rows, answers = _steady_answers(model, frame.take(np.array(usable)))
-    return Probes(
-        table.X[rows],
-        {name: cells[rows] for name, cells in table.conditions.items()},
-        {name: cells[rows] for name, cells in table.voters.items()},
-        answers,
+    return _stored(table[rows], answers)
+
+
+def _stored(table: Dataset, answers: Array) -> Probes:
+    guests = {key: _stored(each, answers[:0]) for key, each in table.guests.items()}
+    return Probes(table.X, dict(table.conditions), dict(table.voters), answers, guests)
+
+
+def _restored(probes: Probes, schema: Schema) -> Dataset:
+    columns = (probes.conditions, schema.conditions), (probes.voters, _voters(schema))
+    require(
+        probes.X.shape[1] == len(schema.features)
+        and all(stored.keys() == {it.name for it in known} for stored, known in columns),
+        "its columns do not match their description",
+    )
+    return Dataset(
+        probes.X,
+        conditions=probes.conditions,
+        voters=probes.voters,
+        texts=_texts(schema),
+        guests={it.key: _restored(probes.guests[it.key], it.schema) for it in schema.guests},
+        own=_own(probes.X, schema),
     )
 
 
 def still_holds(probes: Probes, model: Fitted, schema: Schema) -> bool:
     """Whether the answers are as recorded. Raises anything, if either of them is unsound."""
-    table, expected = (
-        Dataset(probes.X, conditions=probes.conditions, voters=probes.voters, texts=_texts(schema)),
-        probes.answers,
-    )
-    columns = (table.conditions, schema.conditions), (table.voters, _voters(schema))
-    require(
-        table.X.shape[1] == len(schema.features)
-        and all(stored.keys() == {it.name for it in known} for stored, known in columns),
-        "its columns do not match their description",
-    )
+    table, expected = _restored(probes, schema), probes.answers
     if not len(table):
         return True
     with _quietly():
@@ -154,6 +164,19 @@ def _texts(schema: Schema) -> dict[str, Texts]:
     }
 
 
+def _own(X: Array, schema: Schema) -> dict[str, OwnColumn]:
+    """Raw cells that stand for those of `X`."""
+    features = {it.name: (it, cells) for it, cells in zip(schema.features, X.T, strict=True)}
+    own = {}
+    for name, numbers in schema.own:
+        column, cells = features.get(name, (None, np.zeros(len(X))))
+        if not numbers:
+            words = column.levels if isinstance(column, CategoryColumn) else _TEXTS
+            cells = np.array(words, dtype=object)[(np.nan_to_num(cells) % len(words)).astype(int)]
+        own[name] = OwnColumn.of(cells)
+    return own
+
+
 def _made_up(model: Fitted, schema: Schema) -> Dataset:
     random = np.random.default_rng(0)
     # The schema holds no ranges, so the rows spread over the magnitudes that tables have.
@@ -190,5 +213,7 @@ def _made_up(model: Fitted, schema: Schema) -> Dataset:
             likely[name] += values
     conditions = {column.name: cells(column, likely[column.name]) for column in schema.conditions}
     X = np.array([cells(column) for column in schema.features]).reshape(-1, _ROWS).T
-    table = Dataset(X, conditions=conditions, texts=_texts(schema))
+    guests = {guest.key: _made_up(model, guest.schema) for guest in schema.guests}
+    own = _own(X, schema)
+    table = Dataset(X, conditions=conditions, texts=_texts(schema), guests=guests, own=own)
     return replace(table, voters={column.name: votes(column) for column in _voters(schema)})

@@ -84,7 +84,7 @@ def resolve_call(scope: Scope, call: syntax.Call, upstream: Upstream) -> list[Va
         conditions = compile_branches(call.branches, context)
     if call.meta and mistakes.found:
         with mistakes.noted():
-            scope.resolve(call.meta, _meta_supply(upstream, passthrough=True))
+            scope.resolve(call.meta, _meta_upstream(upstream, passthrough=True))
     mistakes.raise_any()
 
     # A sweep adds members where there can be any number, and otherwise repeats the whole call.
@@ -103,8 +103,8 @@ def resolve_call(scope: Scope, call: syntax.Call, upstream: Upstream) -> list[Va
     return variants
 
 
-def _meta_supply(upstream: Upstream, passthrough: bool) -> Upstream:
-    plain = frozenset({"no_text", "numbers"})
+def _meta_upstream(upstream: Upstream, passthrough: bool) -> Upstream:
+    upstream, plain = replace(upstream, untouched=False), frozenset({"no_text", "numbers"})
     if passthrough:
         return replace(upstream, steps=(), facts=upstream.facts & plain)
     return replace(upstream, steps=(), facts=plain, columns=frozenset())
@@ -158,7 +158,7 @@ class _CombinerCall:
         assert self.call.meta
         note_repeats(self.scope.context, self.members)
         passthrough = self.bound.values.get("passthrough", False)
-        metas = self.scope.resolve(self.call.meta, _meta_supply(self.upstream, passthrough))
+        metas = self.scope.resolve(self.call.meta, _meta_upstream(self.upstream, passthrough))
         refuse_unfitted(self.definition.name, [meta for meta, _ in metas])
         config = self.config
         split = _inner_split(self.bound.values, config.seed)

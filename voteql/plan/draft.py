@@ -14,7 +14,7 @@ from voteql.data.roles import Roles, offer_task
 from voteql.data.schema import Schema
 from voteql.data.splits import Scheme
 from voteql.errors import Diagnostic, OverLimit, Span, VoteQLError, mistake
-from voteql.kinds.common.context import Context, too_large
+from voteql.kinds.common.context import Context, Guests, too_large
 from voteql.kinds.common.node import Node
 from voteql.kinds.crowd import check_over_crowd
 from voteql.language import syntax
@@ -44,6 +44,7 @@ class Plan:
     baseline: Node
     recipes: dict[str, str]  # the text of each recipe that is worth showing
     notes: tuple[Note, ...]
+    guests: Guests
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Draft:
     settings: Settings
     mistakes: tuple[Diagnostic, ...]
     notes: tuple[Note, ...]
+    guests: Guests
 
     def with_roles(self, roles: Roles) -> Draft:
         return replace(self, settings=replace(self.settings, roles=roles))
@@ -61,7 +63,7 @@ class Draft:
     def plan(self, schema: Schema, rows: int, weighted: bool) -> Plan:
         shape = Shape(schema.task, rows, len(schema.features), len(schema.classes), weighted)
         try:
-            return _plan(self.spec, self.settings, shape, schema)
+            return _plan(self.spec, self.settings, self.guests, shape, schema)
         except OverLimit:
             raise
         except VoteQLError as error:
@@ -74,7 +76,7 @@ class Draft:
         shape = replace(shape, task=task, n_classes=0 if task == "regression" else 2)
         schema = replace(schema, task=task, classes=(), positive=None)
         try:
-            _plan(self.spec, self.settings, shape, schema)
+            _plan(self.spec, self.settings, self.guests, shape, schema)
         except VoteQLError:
             return False
         return True
@@ -95,7 +97,12 @@ def _offering(task: Task, diagnostic: Diagnostic) -> Diagnostic:
     return replace(diagnostic, help=offer_task(task, diagnostic.help))
 
 
-def draft(spec: syntax.Spec, task: Task | None = None, seed: int | None = None) -> Draft:
+def draft(
+    spec: syntax.Spec,
+    task: Task | None = None,
+    seed: int | None = None,
+    guests: Guests | None = None,
+) -> Draft:
     """`task` is one that the caller insists on, and `seed` replaces the spec's.
 
     Past a limit it raises its mistakes, so that no table is read.
@@ -103,7 +110,7 @@ def draft(spec: syntax.Spec, task: Task | None = None, seed: int | None = None) 
     written = (part for part in spec.walk() if isinstance(part, syntax.Name | syntax.Call))
     if excess := next(itertools.islice(written, limits.PLAN_MODELS, None), None):
         raise too_large(excess.span)
-    mistakes = Mistakes()
+    mistakes, guests = Mistakes(), guests or Guests()
     settings = read_settings(spec.settings, mistakes)
     voters = () if settings.roles.votes else voter_columns(spec)  # a long table's are no columns
     roles = replace(settings.roles, conditions=condition_columns(spec), voters=voters)
@@ -113,31 +120,35 @@ def draft(spec: syntax.Spec, task: Task | None = None, seed: int | None = None) 
     elif task:
         roles = replace(roles, task=task)
     elif not roles.task:
-        task, span = next(task_hints(spec, settings), (None, None))
+        task, span = next(task_hints(spec, settings, guests), (None, None))
         roles = replace(roles, task=task, task_span=span)
     settings = replace(settings, roles=roles, seed=settings.seed if seed is None else seed)
     failures: list[tuple[Diagnostic, ...]] = []
     notes: tuple[Note, ...] = ()
     for each in (roles.task,) if roles.task else BOTH_TASKS:
         try:
-            plan = _plan(spec, settings, Shape(each, 1000, 10, 2, bool(roles.sample_weight)), None)
+            shape = Shape(each, 1000, 10, 2, bool(roles.sample_weight))
+            plan = _plan(spec, settings, guests, shape, None)
         except OverLimit as error:
             mistakes.found |= dict.fromkeys(error.diagnostics)
             mistakes.raise_any()
         except VoteQLError as error:
             failures.append(error.diagnostics)
         else:
-            roles = replace(roles, only_voters=not any(node.learns for node in plan.ensembles))
+            learns = bool(guests) or any(node.learns for node in plan.ensembles)
+            roles = replace(roles, only_voters=not learns)
             roles = replace(roles, reads_features=any(it.reads_features for it in plan.ensembles))
             notes = plan.notes
             break
     else:
         either_way = [each for each in failures[0] if each in failures[-1]]
         mistakes.found |= dict.fromkeys(either_way or failures[0])
-    return Draft(spec, replace(settings, roles=roles), mistakes.in_order, notes)
+    return Draft(spec, replace(settings, roles=roles), mistakes.in_order, notes, guests)
 
 
-def _plan(spec: syntax.Spec, settings: Settings, shape: Shape, schema: Schema | None) -> Plan:
+def _plan(
+    spec: syntax.Spec, settings: Settings, guests: Guests, shape: Shape, schema: Schema | None
+) -> Plan:
     roles = settings.roles
     constrained = bool(roles.group or roles.time)
     mistakes = Mistakes()
@@ -146,7 +157,9 @@ def _plan(spec: syntax.Spec, settings: Settings, shape: Shape, schema: Schema | 
         costs = settings.costs.matrix(None)  # stands in if they have a mistake
         with mistakes.noted():
             costs = settings.costs.matrix(schema)
-    context = Context(shape, schema, settings.seed, constrained, roles.task_span, named, costs)
+    context = Context(
+        shape, schema, settings.seed, constrained, roles.task_span, named, costs, guests
+    )
     for metric, span in settings.metrics:
         with mistakes.noted():
             check_metric(context, metric, span)
@@ -196,6 +209,7 @@ def _plan(spec: syntax.Spec, settings: Settings, shape: Shape, schema: Schema | 
         baseline,
         context.recipes,
         notes,
+        guests,
     )
 
 

@@ -17,7 +17,9 @@ from voteql.kinds.common.config import Config, Defined
 from voteql.kinds.common.context import Context
 from voteql.kinds.common.node import Node
 from voteql.kinds.crowd import CrowdVoterNode
+from voteql.kinds.estimator import estimator_node
 from voteql.kinds.learner import LearnerNode
+from voteql.kinds.saved import saved_node
 from voteql.language import syntax
 from voteql.language.parser import parse
 from voteql.language.values import Bound, Pick
@@ -29,6 +31,7 @@ from voteql.plan.preparation import Upstream
 from voteql.plan.scope import Scope, Variant, blaming
 from voteql.plan.signature import Signature
 from voteql.plugin import definitions, options
+from voteql.plugin.definitions import Needs
 
 PROBABILITY = options.Option(
     "probability", options.FLAG, False, "calibrate its scores on inner folds"
@@ -43,16 +46,15 @@ def resolve_learner(scope: Scope, written: syntax.Name, upstream: Upstream) -> l
         with blaming(bound, written.span):
             if isinstance(definition, definitions.Voter):
                 node = _voter(config.options[str(definition.positional)], context, written.span)
+            elif isinstance(definition, definitions.ModelFile):
+                path = config.options[str(definition.positional)]
+                node = saved_node(context.guests.saved.get(path), context, written.span)
             elif isinstance(definition, definitions.Recipe):
                 node = _recipe(scope, config, written.span, upstream)
             else:
                 node = learner_node(context, config, upstream)
         node = scope.placed(node, written, written.name.text)
-        if bound.values[PROBABILITY.name]:
-            span = bound.spans[PROBABILITY.name]
-            context.check_task("`probability`", definitions.CLASSIFICATION, span)
-            node = combiners.calibrated(context, node, config.seed)
-        return Variant(node, bound.picks)
+        return Variant(_calibrated_if_asked(context, node, bound, config.seed), bound.picks)
 
     bounds = bind(written, definition, context.task, context.schema)
     if isinstance(definition, definitions.Voter) and context.schema:
@@ -80,6 +82,22 @@ def _per_voter(bound: Bound, option: str, schema: Schema) -> list[Bound]:
         Bound(bound.values | {option: name}, bound.spans, (*picks, Pick(span, text, text)))
         for name, text in zip(names, spelt, strict=True)
     ]
+
+
+def resolve_estimator(scope: Scope, written: syntax.Name, upstream: Upstream) -> list[Variant]:
+    """One from `models=`. After a step or `->`, the user's own columns are no longer there."""
+    context, name, seed = scope.context, written.name.text, upstream.seed
+    steps = None if upstream.untouched else upstream.prepared_for(Needs(), context.seed).steps
+    node = scope.placed(estimator_node(name, context, steps, seed, written.span), written, name)
+    bounds = Signature(written.name, (PROBABILITY,)).bind(written.options, None)
+    return [Variant(_calibrated_if_asked(context, node, it, seed), it.picks) for it in bounds]
+
+
+def _calibrated_if_asked(context: Context, node: Node, bound: Bound, seed: int) -> Node:
+    if not bound.values[PROBABILITY.name]:
+        return node
+    context.check_task("`probability`", definitions.CLASSIFICATION, bound.spans[PROBABILITY.name])
+    return combiners.calibrated(context, node, seed)
 
 
 def bind(written: syntax.Name, definition: Any, task: Task, schema: Schema | None) -> list[Bound]:

@@ -16,7 +16,7 @@ from voteql.registry import BUILT_IN, Entry, registry
 
 RAW = "raw"
 ROLES: dict[str, Any] = {
-    "learner": definitions.Learner | definitions.Recipe | definitions.Voter,
+    "learner": definitions.Learner | definitions.Recipe | definitions.Voter | definitions.ModelFile,
     "step": definitions.Step | definitions.TargetStep,
     "combiner": definitions.Combiner,
     "metric": Metric,

@@ -24,11 +24,12 @@ class Upstream:
     steps: Steps = ()
     raw: bool = False
     piped: str = ""
+    untouched: bool = True  # no step that the spec names, and no stack, has changed the columns
 
     @property
     def identity(self) -> tuple[object, ...]:
         steps = tuple(step.key for step in self.steps)
-        return self.seed, self.facts, self.columns, steps, self.raw
+        return self.seed, self.facts, self.columns, steps, self.raw, self.untouched
 
     def prepared_for(self, needs: Needs, seed: int) -> Upstream:
         scaled = needs.scaled and not self.raw
@@ -56,7 +57,8 @@ class Upstream:
                     message = f"the column `{min(lost)}` does not reach this step"
                     raise mistake(message, "pick columns before they are left out or mixed", span)
         upstream = self.prepared_for(step.definition.needs, seed)._with(step)
-        return replace(upstream, columns=columns if step.definition.keeps_names else frozenset())
+        columns = columns if step.definition.keeps_names else frozenset()
+        return replace(upstream, columns=columns, untouched=False)
 
     def _with(self, step: Config[Step]) -> Upstream:
         # A step that makes columns of its own may make them on any scale.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import secrets
 from dataclasses import dataclass, replace
 
 from voteql.core.votes import Array
@@ -13,6 +14,7 @@ from voteql.engine.jobs import Graph
 from voteql.engine.provenance import Provenance
 from voteql.engine.rows import RowSet, rows_of
 from voteql.engine.scheduler import Engine
+from voteql.kinds.estimator import UNCACHED
 from voteql.notes import texts
 from voteql.plan.draft import Plan
 from voteql.plugin.training import Feature
@@ -75,7 +77,17 @@ class Problem:
             # These key only the models that read them, so a new route or voter spoils no entry.
             for name, cells in (*table.conditions.items(), *table.voters.items()):
                 graph.columns[name] = digest(graph.columns.get(name), cells)
+            for name, guest in table.guests.items():
+                graph.columns[name] = digest(graph.columns.get(name), _read_by(guest))
+            graph.columns[UNCACHED] = secrets.token_hex()
             schema, keyed = self.schema, replace(table, row_numbers=None, conditions={}, voters={})
             key = digest(keyed, schema.task, schema.classes, schema.features)
         features = tuple(Feature(each.name, each.kind) for each in self.schema.features)  # type: ignore[arg-type]
         return rows_of(graph, key, Frame.of(table, self.schema.classes, features))
+
+
+def _read_by(guest: Dataset) -> tuple[object, ...]:
+    nested = [_read_by(each) for each in guest.guests.values()]
+    if guest.own:
+        return (secrets.token_hex(),)
+    return guest.X, guest.conditions, guest.voters, guest.id_hashes, nested

@@ -40,6 +40,7 @@ class Resolver:
         self._position = 0
         self._depth = depth
         self._recipe = recipe  # where the user wrote the recipe that this is the text of
+        self._estimators = {} if recipe else context.guests.estimators
         self._known: dict[object, list[Variant] | VoteQLError] = {}
 
     def statement(self, position: int, upstream: Upstream) -> list[Variant]:
@@ -100,6 +101,8 @@ class Resolver:
                 return self.resolve(model.model, upstream)
             case syntax.Name() if self._is_named(model.name.text):
                 return self._reference(model, upstream)
+            case syntax.Name() if model.name.text in self._estimators:
+                variants = learners.resolve_estimator(self, model, upstream)
             case syntax.Name():
                 variants = learners.resolve_learner(self, model, upstream)
             case syntax.Pipe():

@@ -9,6 +9,8 @@ from typing import Any
 from voteql.core.votes import Task
 from voteql.data.roles import Mention
 from voteql.errors import Span, VoteQLError
+from voteql.kinds.common.context import Guests
+from voteql.kinds.estimator import task_of
 from voteql.kinds.target_step import column_option
 from voteql.language import syntax
 from voteql.plan.clauses import CLAUSES
@@ -19,7 +21,9 @@ from voteql.plugin import definitions
 from voteql.plugin.metric import Metric
 
 
-def task_hints(spec: syntax.Spec, settings: Settings) -> Iterator[tuple[Task, Span | None]]:
+def task_hints(
+    spec: syntax.Spec, settings: Settings, guests: Guests
+) -> Iterator[tuple[Task, Span | None]]:
     """What the spec says about the task without naming it; the combiners speak first."""
     found = sorted(_definitions(spec), key=lambda pair: isinstance(pair[0], syntax.Name))
     for part, definition in found:
@@ -38,6 +42,10 @@ def task_hints(spec: syntax.Spec, settings: Settings) -> Iterator[tuple[Task, Sp
         for clause in model.clauses if isinstance(model, syntax.Claused) else ():
             if len(tasks := CLAUSES[clause.keyword].tasks) == 1:
                 yield tasks[0], clause.span
+    for saved in guests.saved.values():
+        yield saved.guest.schema.task, None
+    for task in filter(None, map(task_of, guests.estimators.values())):
+        yield task, None
 
 
 def condition_columns(spec: syntax.Spec) -> tuple[Mention, ...]:
@@ -66,6 +74,12 @@ def voter_columns(spec: syntax.Spec) -> tuple[Mention, ...]:
                 for bound in bind(part, definition, "classification", None):
                     mentions.append(Mention(bound.values[option], bound.spans[option]))
     return tuple(mentions)
+
+
+def saved_files(spec: syntax.Spec) -> Iterator[Mention]:
+    for part, definition in _definitions(spec):
+        if isinstance(definition, definitions.ModelFile):
+            yield from _named_by(str(definition.positional), part, definition)
 
 
 def unused_names(spec: syntax.Spec) -> list[str]:

@@ -155,6 +155,11 @@ class Voter(Definition):
     """A member whose answers are a column of the table, named by its positional option."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class ModelFile(Definition):
+    """A member that is fitted already, in the file that its positional option names."""
+
+
 @dataclass(frozen=True)
 class Shape:
     """The size of the table, as far as a recipe may depend on it."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pluggy
 
-from voteql.plugin.definitions import Combiner, Learner, Recipe, Step, TargetStep, Voter
+from voteql.plugin.definitions import Combiner, Learner, ModelFile, Recipe, Step, TargetStep, Voter
 from voteql.plugin.formats import Format
 from voteql.plugin.metric import Metric
 
@@ -19,7 +19,7 @@ _hookspec = pluggy.HookspecMarker("voteql")
 
 
 @_hookspec
-def voteql_learners() -> Iterable[Learner | Recipe | Voter]:
+def voteql_learners() -> Iterable[Learner | Recipe | Voter | ModelFile]:
     """Return learners."""
     raise NotImplementedError
 

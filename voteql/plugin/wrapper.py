@@ -130,7 +130,9 @@ class _Wrapper:
             hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.allow_nan
         )
         found: dict[str, Any] = {
-            "gives": _gives(estimator, task) if task == "classification" else Learner.gives,
+            "gives": estimator_gives(estimator, task)
+            if task == "classification"
+            else Learner.gives,
             "takes_weights": fit_takes(estimator, "sample_weight"),
             "needs": Needs(no_gaps=not tolerant),
         }
@@ -143,7 +145,7 @@ class _Wrapper:
             return self.train(estimator, training)
         gives = self.fields.get("gives") if training.labels else None
         fitted = fit_estimator(estimator, training)
-        return FittedEstimator(fitted, gives or _gives(estimator, training.task))
+        return FittedEstimator(fitted, gives or estimator_gives(estimator, training.task))
 
     def _blank(self, task: Task) -> Any:
         source = self.sources[task]
@@ -205,7 +207,7 @@ def _bound_to(training: Training, parameters: Options) -> dict[str, Any]:
     return bound
 
 
-def _gives(estimator: Any, task: Task) -> Gives:
+def estimator_gives(estimator: Any, task: Task) -> Gives:
     if task == "regression":
         return "values"
     if hasattr(estimator, "predict_proba"):

@@ -24,6 +24,7 @@ def document(findings: Findings) -> dict[str, Any]:
         "task": schema.task,
         "target": schema.target,
         "guessed": evaluation.guessed,
+        "caveats": evaluation.schema.caveats,
         "rows": evaluation.rows,
         "unselected_rows": schema.unselected_rows,
         "classes": schema.classes,

@@ -38,6 +38,8 @@ def heading(schema: Schema, source: str, rows: int, guessed: Sequence[str] = ())
     ]
     for place, (reason, names) in enumerate(sentences.left_out(schema).items()):
         lines += _fact("" if place else "Left out", f"{', '.join(names)} ({reason})")
+    for caveat in schema.caveats:
+        lines += _fact("Caution", caveat)
     return "\n".join(lines)
 
 

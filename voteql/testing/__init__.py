@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from voteql.plugin.definitions import Definition, Voter
+from voteql.plugin.definitions import Definition, ModelFile, Voter
 from voteql.plugin.metric import Metric
 from voteql.registry import definitions_of, using
 from voteql.testing import metrics, models, rules
@@ -39,7 +39,7 @@ def check_definition(definition: Definition, spec: str | None = None) -> None:
 
 
 def _faults(definition: Definition, spec: str | None) -> Iterator[str]:
-    if isinstance(definition, Voter):
+    if isinstance(definition, Voter | ModelFile):
         return  # it is only a name, with no code of its own
     checks = metrics.CHECKS if isinstance(definition, Metric) else _MODEL_CHECKS
     failed = set()

@@ -16,6 +16,7 @@ from voteql.builtin.learners import (
     mlp,
     nb,
     ridge,
+    saved,
     svm,
 )
 from voteql.builtin.learners.layers import Layers
@@ -23,14 +24,15 @@ from voteql.builtin.learners.lightgbm import boosted_trees
 from voteql.builtin.learners.scikit_learn import scikit_learn_catalogue
 from voteql.builtin.learners.svm.kernel import Kernel
 from voteql.builtin.learners.svm.support_vectors import SupportVectors
-from voteql.plugin import FittedEstimator, Format, Learner, Recipe, Voter, hookimpl
+from voteql.plugin import FittedEstimator, Format, Learner, ModelFile, Recipe, Voter, hookimpl
 
 
 @hookimpl
-def voteql_learners() -> Iterable[Learner | Recipe | Voter]:
+def voteql_learners() -> Iterable[Learner | Recipe | Voter | ModelFile]:
     return (
         auto.AUTO,
         column.COLUMN,
+        saved.SAVED,
         lr.LR,
         ridge.RIDGE,
         svm.SVM,

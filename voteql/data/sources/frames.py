@@ -44,7 +44,7 @@ def array_table(array: NDArray[Any]) -> Table:
     columns = np.asarray(array).T
     cells = {f"x{position}": numpy_cells(column) for position, column in enumerate(columns)}
     rows = np.arange(1, len(array) + 1)
-    return Table(_ARRAY, cells, rows, origin="numeric array" if numeric else "array")
+    return Table(_ARRAY, cells, rows, origin="numeric array" if numeric else "array", native=array)
 
 
 def frame_table(native: Any) -> Table:
@@ -52,7 +52,8 @@ def frame_table(native: Any) -> Table:
         require_polars_threads("collect a lazy frame")
         native = native.collect()
     if isinstance(native, pl.DataFrame):
-        return _table(native.columns, map(polars_cells, native.get_columns()), len(native))
+        table = _table(native.columns, map(polars_cells, native.get_columns()), len(native))
+        return replace(table, native=native)
     frame = _foreign_frame(native)
     index: list[str] = []
     if frame.implementation.is_pyarrow():
@@ -60,7 +61,7 @@ def frame_table(native: Any) -> Table:
         index, others = index_and_columns(frame.columns, metadata.get(b"pandas", b""))
         frame = frame[:, index + others]
     table = _table(frame.columns, map(_foreign_cells, frame.iter_columns()), len(frame))
-    return replace(table, index_names=table.names[: len(index)])
+    return replace(table, index_names=table.names[: len(index)], native=native)
 
 
 def _table(names: Sequence[Any], columns: Iterable[Cells], rows: int) -> Table:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from voteql import limits
 from voteql.core.truth import Costs
-from voteql.core.votes import Task
-from voteql.data.schema import Schema
+from voteql.core.votes import Gives, Task
+from voteql.data.schema import Guest, Schema
 from voteql.errors import Diagnostic, OverLimit, Span, VoteQLError, mistake
+from voteql.kinds.common.fitted import Fitted
 from voteql.notes import Note
 from voteql.plugin.definitions import Shape
 from voteql.plugin.metric import Metric
@@ -16,6 +19,24 @@ from voteql.plugin.metric import Metric
 # A model is resolved once for each pipe that it is used under, so this work can outgrow the plan.
 _MOST_RESOLUTIONS = 3 * limits.PLAN_MODELS
 _COUNTERPARTS = {"`soft`": "`mean`", "`hard`": "`mean` or `median`", "`mean`": "`soft`"}
+
+
+class SavedModel(NamedTuple):
+    guest: Guest
+    fitted: Fitted
+    gives: Gives
+    rejects: bool
+
+
+@dataclass(frozen=True)
+class Guests:
+    """Models from elsewhere: saved ones by their path as written, and estimators by name."""
+
+    saved: Mapping[str, SavedModel] = field(default_factory=dict)
+    estimators: Mapping[str, Any] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.saved or self.estimators)
 
 
 @dataclass
@@ -27,6 +48,7 @@ class Context:
     task_span: Span | None
     metrics: tuple[Metric, ...]  # those that the spec names
     costs: Costs | None
+    guests: Guests
     metric_spans: dict[str, Span | None] = field(default_factory=dict)  # where each is first used
     ordinals: tuple[str, ...] = ()  # the columns whose labels have an order
     notes: list[Note] = field(default_factory=list)

@@ -35,6 +35,7 @@ _ANYWHERE: dict[str, set[Name] | frozenset[Name]] = {
     "JsonNode": {("builtins", "str")},
     "ListNode": {("builtins", "list")},
     "TupleNode": {("builtins", "tuple")},
+    "SliceNode": {("builtins", "slice")},
     "DictNode": {("builtins", "dict")},
     "DTypeNode": {("numpy", "dtype")},
     "NdArrayNode": _NUMPY_SCALARS | {("numpy", "bool"), ("numpy", "ndarray")},

@@ -15,6 +15,7 @@ from sklearn.ensemble._hist_gradient_boosting.binning import _BinMapper
 from sklearn.ensemble._hist_gradient_boosting.gradient_boosting import BaseHistGradientBoosting
 from sklearn.ensemble._hist_gradient_boosting.predictor import TreePredictor
 from sklearn.neighbors._base import NeighborsBase
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm._base import BaseLibSVM
 from sklearn.tree import BaseDecisionTree, DecisionTreeRegressor
 from sklearn.tree._tree import TREE_LEAF, Tree
@@ -175,7 +176,26 @@ def _refit_neighbours(estimator: Any) -> None:
     estimator.__dict__ = vars(fresh)
 
 
+def _check_one_hot(encoder: OneHotEncoder) -> None:
+    """Its output is a sparse matrix, whose column numbers compiled code trusts."""
+    if not hasattr(encoder, "categories_"):
+        return  # the unfitted one that a ColumnTransformer keeps
+    widths = [len(categories) for categories in encoder.categories_]
+    if encoder._infrequent_enabled:
+        for at, grouped in enumerate(encoder._default_to_infrequent_mappings):
+            if grouped is not None:
+                require(grouped.min() >= 0, "an encoder groups its categories wrongly")
+                widths[at] = int(grouped.max()) + 1
+    dropped = encoder._drop_idx_after_grouping
+    for at, index in enumerate(() if dropped is None else dropped):
+        if index is not None:
+            require(0 <= index < widths[at], "an encoder drops an unknown category")
+            widths[at] -= 1
+    require(encoder._n_features_outs == widths, "an encoder's widths do not match its categories")
+
+
 _CHECKS = (
+    (OneHotEncoder, _check_one_hot),
     (BaseDecisionTree, _check_tree),
     (BaseGradientBoosting, _check_gradient_boosting),
     (BaseHistGradientBoosting, _check_histogram_boosting),

@@ -63,11 +63,13 @@ _PREDICTORS = {
 }
 
 _TRANSFORMERS = {
+    "compose._column_transformer": "ColumnTransformer",
     "decomposition._pca": "PCA",
     "feature_selection._univariate_selection": "SelectKBest",
     "impute._base": "SimpleImputer",
     "preprocessing._data": """MaxAbsScaler MinMaxScaler QuantileTransformer RobustScaler
         StandardScaler""",
+    "preprocessing._encoders": "OneHotEncoder OrdinalEncoder",
     "preprocessing._function_transformer": "FunctionTransformer",
     "preprocessing._label": "LabelBinarizer LabelEncoder",
 }
