@@ -21,6 +21,7 @@ def seconds(*parts):
     "values",
     [
         {"€3.5M": 3_500_000, "€565K": 565_000, "€0": 0},
+        {"Rs. 4.5 Lakh": 450_000, "Rs 2 Crore": 20_000_000},
         {"565K": 565_000, "1.2M": 1_200_000, "830": 830},
         {"10,000+": 10_000, "1,000,000+": 1_000_000, "50+": 50},
         {"156.7cm": 156.7, "170cm": 170, "1.8m": 180},
@@ -72,6 +73,12 @@ def test_codes_are_categories_spelt_as_in_the_file(levels):
         {"01022020": (2020, 2, 1), "13022020": (2020, 2, 13)},
         {"1870-01": (1870, 1, 1), "1870-12": (1870, 12, 1)},
         {"2010 Q1": (2010, 1, 1), "Q4 2010": (2010, 10, 1)},
+        {"Jan-85": (1985, 1, 1), "Dec-04": (2004, 12, 1)},
+        {"2000M1": (2000, 1, 1), "2000M12": (2000, 12, 1)},
+        {
+            "20200101T1015": (2020, 1, 1, 10, 15),
+            "Wed Oct 10 20:19:00 +0200 2018": (2018, 10, 10, 18, 19),
+        },
         {"2024-W02": (2024, 1, 8), "2024-W03": (2024, 1, 15)},
         {"2023/03/01 3:01:00 PM GMT+8": (2023, 3, 1, 7, 1), "2023/03/02": (2023, 3, 2)},
         {"1/31/55": (1955, 1, 31), "2/14/98": (1998, 2, 14), "3/15/04": (2004, 3, 15)},
@@ -79,6 +86,13 @@ def test_codes_are_categories_spelt_as_in_the_file(levels):
 )
 def test_forms_of_date(moments):
     assert column(list(moments)).tolist() == [seconds(*parts) for parts in moments.values()]
+
+
+@pytest.mark.parametrize("days", [range(28, 34), range(60)])
+def test_a_month_and_day_is_not_taken_for_a_month_and_year(days):
+    cells = [(date(2019, 1, 1) + timedelta(day)).strftime("%b-%d") for day in days]
+    text = columns_text(day=cells, x=noise(len(cells)))
+    assert "must hold dates or numbers" in refusal(train, text, time="day")
 
 
 @pytest.mark.parametrize("cells", [[43831, 43832], [1_577_836_800, 1_577_923_200]])

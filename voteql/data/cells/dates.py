@@ -26,7 +26,10 @@ _ZONES = {
     "pst": -8,
 }  # fmt: skip
 _SERIAL = re.compile(r"\s*[0-9]+(?:[.,][0-9]+)?\s*")
-_ISO = re.compile(r"\d{4}-\d\d-\d\d")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d|\d{8}T\d{4}")
+_YEAR_AFTER_CLOCK = re.compile(
+    r"( \d\d:\d\d:\d\d(?: [a-z]{3,4}| [+-]\d{4})?)( \d{4})$"
+)  # as in ctime
 _CLOCK = re.compile(
     r"(?:t|,? (?:at )?)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)?"
     rf" ?({'|'.join(_ZONES)})?(?:([+-])(\d\d?):?(\d\d)?)?$"
@@ -36,7 +39,7 @@ _YEAR_FIRST = re.compile(
     r"(\d{4})(?:[-/.] ?| ?[年년] ?)(\d\d?)(?:[-/.] ?| ?[月월] ?)(\d\d?)[日일.]?"
 )
 _YEAR = r"((?:1[5-9]|20)\d\d)"
-_YEAR_MONTH = re.compile(rf"{_YEAR}(?:(?:[-/]|-?m)(\d\d)|年(\d\d?)月)")
+_YEAR_MONTH = re.compile(rf"{_YEAR}(?:(?:[-/]|-?m)(\d\d?)|年(\d\d?)月)")
 _MONTH_YEAR = re.compile(rf"(\d\d?)[-/]{_YEAR}")
 _QUARTER = re.compile(rf"{_YEAR}[-/ ]?q([1-4])|(?:q([1-4])|([1-4])q)[-/ ]?{_YEAR}")
 _WEEK = re.compile(rf"{_YEAR}[- ]?w(\d\d)")
@@ -47,6 +50,7 @@ _YEAR_LAST = re.compile(
     r"(\d\d?)[-/](\d\d?)[-/](\d{4}|\d\d)|(\d\d?)\. ?(\d\d?)\. ?(\d{4})|(\d\d)\.(\d\d)\.(\d\d)"
 )
 _SHORT_PARTS = re.compile(r"\s*(\d\d)[-/.](\d\d?)[-/.](\d\d)(?!\d)")
+_MONTH_SHORT_YEAR = re.compile(r"\s*[a-z]{3}-(\d\d)\s*", re.IGNORECASE)  # a spreadsheet's `Jan-85`
 _WORD_OR_NUMBER = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]+)")
 
 
@@ -67,7 +71,7 @@ def read_date(text: str, last_year: int = LAST_YEAR, serial: bool = False) -> tu
     if _ISO.match(text) and (moment := parse_date(text)) is not None:
         return moment, moment
     text = without_zero_fraction(" ".join(text.casefold().split()))
-    seconds = 0.0
+    text, seconds = _YEAR_AFTER_CLOCK.sub(r"\2\1", text), 0.0
     if clock := _CLOCK.search(text):
         text, seconds = text[: clock.start()], _seconds(clock)
     day_first, month_first = _read_day(text, last_year) if len(text) < 40 else (nan, nan)
@@ -89,6 +93,14 @@ def year_may_be_first(texts: Iterable[str]) -> re.Match[str] | None:
         return None
     firsts, lasts = ({match[part] for match in matches} for part in (1, 3))
     return matches[0] if len(lasts) > max(3, 2 * len(firsts)) else None
+
+
+def may_lack_years(texts: Iterable[str]) -> bool:
+    """Whether the numbers in texts like `Jan-20` may be days, and are no short run of years."""
+    ends = {int(match[1]) for text in texts if (match := _MONTH_SHORT_YEAR.fullmatch(text))}
+    if not ends or not 1 <= min(ends) <= max(ends) <= 31:
+        return False
+    return max(ends) - min(ends) >= min(len(ends), 20)
 
 
 def _serial(number: float) -> float:
@@ -145,6 +157,8 @@ def _with_month_name(text: str, last_year: int) -> float:
     match numbers:
         case [year] if len(year) == 4:
             return _midnight(year, month, 1)
+        case [year] if _MONTH_SHORT_YEAR.fullmatch(text):
+            return _midnight(year, month, 1, last_year)
         case [year, day] if len(year) == 4:
             return _midnight(year, month, day)
         case [day, year] if len(year) in (2, 4):

@@ -8,11 +8,12 @@ from math import prod
 
 CLOCK = "h:m:s"  # the unit of `02:31:38` and `2h 31m`, which are seconds
 SHORT_CLOCK = "h:m"  # the same for `02:31`
-CURRENCY = r"[A-Z]{0,2}[$¢-¥฿₠-⃀]|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|[元円]"
+CURRENCY = r"[A-Z]{0,2}[$¢-¥฿₠-⃀]|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|Rs\.?|[元円]"
 
 _SCALES = {
     "+": 1, "%": 0.01, "percent": 0.01, "‰": 0.001, "k K thousand": 1e3, "M mn Mn million": 1e6,
-    "B bn Bn billion": 1e9, "万": 1e4, "亿": 1e8, "lakh lakhs": 1e5, "crore Cr": 1e7,
+    "B bn Bn billion": 1e9, "tn trillion": 1e12, "万": 1e4, "亿": 1e8, "lakh lakhs": 1e5,
+    "crore crores Cr": 1e7,
 }  # fmt: skip
 _YEAR = 365.25 * 86_400
 # The units of each measure, with their sizes. Letters standing alone must have this case.
@@ -40,13 +41,14 @@ _MEASURES: dict[str, dict[str, float]] = {
     "fahrenheit": {"°f": 1},
 }  # fmt: skip
 _SCALE_OF = {word: float(scale) for words, scale in _SCALES.items() for word in words.split()}
+_SCALE_OF |= {word.title(): scale for word, scale in _SCALE_OF.items() if len(word) > 3}
 _UNITS = {
     word: (measure, size)
     for measure, units in _MEASURES.items()
     for words, size in units.items()
     for word in words.split()
 }
-_SIGNS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "INR": "₹"}
+_SIGNS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "INR": "₹", "Rs.": "Rs"}
 
 
 def is_known(word: str) -> bool:
@@ -97,7 +99,7 @@ def _analysed(unit: str) -> tuple[str, float, float, str]:
     """The measure, the size within it, the scale, and the unit without its scale."""
     words = unit.split()
     money = [word for word in words if re.fullmatch(CURRENCY, word)]
-    scales = _SCALE_OF | {"m": 1e6, "b": 1e9} if money else _SCALE_OF
+    scales = _SCALE_OF | {"m": 1e6, "b": 1e9, "T": 1e12} if money else _SCALE_OF
     scale = prod(scales.get(word, 1.0) for word in words)
     if not (names := [word for word in words if word not in scales]):
         return "", 1, scale, ""

@@ -50,7 +50,8 @@ class Column(Stored):
         expected = self.expectation(table.cells[name].at(row))
         return Diagnostic(
             f"`{name}` holds {expected}, but has {table.quote(name, row)}",
-            "write the column in one unit and notation, or name the value in `missing`",
+            "write the column in one unit and notation, name the value in `missing`, or name the "
+            "column in `categorical` or `drop`",
         )
 
     def read_or_refuse(self, table: Table, name: str) -> NDArray[Any]:

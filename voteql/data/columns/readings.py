@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from voteql.data.cells.dates import is_date, read_date
+from voteql.data.cells.dates import is_date, may_lack_years, read_date
 from voteql.data.cells.labels import is_gap, without_zero_fraction
 from voteql.data.cells.quantities import is_number, read_quantity
 from voteql.data.cells.units import is_convertible, measure_of
@@ -129,7 +129,7 @@ def _likely_kind(cells: Cells) -> str | None:
     dates = {cell for cell in set(known) if is_date(cell)}
     # Any number may look like 20200101 by chance, so nearly all of them must.
     enough = 0.95 if all(without_zero_fraction(cell.strip()).isdigit() for cell in dates) else 0.25
-    if sum(cell in dates for cell in known) > enough * len(known):
+    if sum(cell in dates for cell in known) > enough * len(known) and not may_lack_years(dates):
         return "date"
     numbers = {cell for cell in set(known) if is_number(cell)}
     return "number" if 4 * sum(cell in numbers for cell in known) > len(known) else None
