@@ -173,6 +173,8 @@ class Learned:
 
     arrays: Mapping[str, Array] = field(default_factory=dict)
     weights: Array | None = None
+    # Where `combine` may leave what it derives from the arrays, for its next call. Never saved.
+    derived: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
     # For the user to read: each is one number, or an array with one for each member.
     figures: Mapping[str, Array | float] = field(default_factory=dict)
 

@@ -60,11 +60,15 @@ def _combine(votes: Votes, learned: Learned, by: str, k: int) -> Array:
 
     assert votes.features is not None
     X, right, weights = (learned.arrays[name] for name in ("X", "right", "weights"))
-    index, k = NeighbourIndex(X), min(k, len(X))
-    trust = np.empty(votes.values.shape)
+    if "index" not in learned.derived:
+        learned.derived["index"] = NeighbourIndex(X)
+    index, k = learned.derived["index"], min(k, len(X))
+    trust = np.ones(votes.values.shape)
+    # Where the members agree, it does not matter which of them is trusted.
+    disputed = np.flatnonzero((votes.values != votes.values[0]).any(axis=0))
     step = max(1, _HELD_CELLS // len(right) // k)
-    for start in range(0, len(votes.features), step):
-        rows = slice(start, start + step)
+    for start in range(0, len(disputed), step):
+        rows = disputed[start : start + step]
         near, _ = index.nearest(votes.features[rows], k)
         trust[:, rows] = _METHODS[by](right[:, near], weights[near], votes.n_classes)
     trust *= votes.weights
