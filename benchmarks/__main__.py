@@ -15,6 +15,7 @@ SUITES = (
     "scaling",
     "core",
     "crowds",
+    "selection",
     "serving",
     "runs",
     "wide",

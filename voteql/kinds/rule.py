@@ -247,7 +247,8 @@ def learn(
 
     def held_out(metric: str) -> HeldOut:
         loss = partial(_loss, registry()[metric], truth, frame)
-        return HeldOut(votes, gives, y, frame.weights, metric, loss, times=frame.times)
+        held = HeldOut(votes, gives, y, frame.weights, metric, loss, times=frame.times)
+        return replace(held, rescaled=bool(frame.table.target_steps))
 
     stand_in = held_out(training.stand_in) if training.stand_in else None
     examples = replace(held_out(training.metric), stand_in=stand_in)

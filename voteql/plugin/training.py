@@ -165,6 +165,7 @@ class HeldOut:
     # The same under a smooth loss, where the metric moves in steps and no option insists on it.
     stand_in: HeldOut | None = None
     times: Array | None = None  # under `time`, each row's; the rows stay in the table's order
+    rescaled: bool = False  # `y` and the votes are in a target step's units; `loss` converts them
 
 
 @dataclass(frozen=True)

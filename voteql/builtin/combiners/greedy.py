@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from voteql.builtin.combiners.calibrate import fit_softmax, logits
+from voteql.builtin.combiners.greedy_trials import trials_for
 from voteql.builtin.combiners.member_weights import Loss, combine, learn_weights, weighted_mean
 from voteql.plugin import (
     Array,
@@ -25,13 +26,14 @@ from voteql.plugin import (
 
 def _select_forwards(outputs: Array, loss: Loss, n: int) -> Array:
     """Add the member that helps most, `n` times, and count the picks up to the best stage."""
-    total, picks, losses = np.zeros(outputs.shape[1:]), [], []
+    total, trials = np.zeros(outputs.shape[1:]), trials_for(outputs, loss, n)
+    picks: list[int] = []
+    losses = []
     for size in range(1, n + 1):
         check_cancelled()
-        trials = [loss((total + each) / size) for each in outputs]
-        picks.append(int(np.argmin(trials)))
-        losses.append(trials[picks[-1]])
+        picks.append(int(np.argmin(trials(total, picks))))
         total += outputs[picks[-1]]
+        losses.append(loss(total / size))
     return np.bincount(picks[: np.argmin(losses) + 1], minlength=len(outputs)).astype(float)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +14,21 @@ Search = Callable[[Array, Loss], Array]
 
 # A search on these fits their noise: on new rows, one on the stand-in scores better by them.
 _NOISY_METRICS = ("accuracy", "roc_auc")
+_KINDS = {"rmse": "squared", "r2": "squared", "brier": "squared", "mae": "absolute"}
+SMALLEST_PROBABILITY = 1e-15
+
+
+@dataclass(frozen=True)
+class KnownLoss:
+    """A loss that rises with a weighted sum over the rows, of which a search may make use."""
+
+    kind: str  # of each row's term: `squared` or `absolute` error, or `log`
+    compute: Loss
+    target: Array  # the outputs that would be perfect
+    weights: Array | None
+
+    def __call__(self, mix: Array) -> float:
+        return self.compute(mix)
 
 
 def learn_weights(held: HeldOut, search: Search) -> Array:
@@ -39,12 +55,21 @@ def _objective(held: HeldOut) -> tuple[Array, Loss]:
     if not held.votes.weights.all():
         return _with_abstentions(held)
     outputs = held.votes.values
+    if held.metric in _KINDS and not held.rescaled:
+        classes = held.votes.n_classes
+        target = np.eye(classes)[held.y] if classes else held.y
+        return outputs, KnownLoss(_KINDS[held.metric], held.loss, target, held.weights)
     if held.metric != "log_loss":
         return outputs, held.loss
     # Log loss reads only the true class, so only that column has to be mixed.
     weights = np.ones(len(held.y)) if held.weights is None else held.weights
-    of_truth = np.ascontiguousarray(outputs[:, np.arange(len(held.y)), held.y])
-    return of_truth, lambda mix: -float(np.log(np.maximum(mix, 1e-15)) @ weights)
+    truths = np.arange(len(held.y)) * held.votes.n_classes + held.y
+
+    def loss(mix: Array) -> float:
+        return -float(np.log(np.maximum(mix, SMALLEST_PROBABILITY)) @ weights)
+
+    of_truth = outputs.reshape(len(outputs), -1).take(truths, axis=1)
+    return of_truth, KnownLoss("log", loss, np.ones(len(held.y)), held.weights)
 
 
 def _with_abstentions(held: HeldOut) -> tuple[Array, Loss]:

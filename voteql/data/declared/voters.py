@@ -124,7 +124,9 @@ def votes_of(table: Table, name: str, voter: Column, schema: Schema) -> NDArray[
         votes = _labels(table, name, schema)
         return np.where(votes == UNSEEN, UNREADABLE, votes)
     votes = voter.read_all(table, name)
-    return np.where((votes < 0) | (votes > 1), UNREADABLE, votes) if schema.classes else votes
+    if schema.classes and (outside := (votes < 0) | (votes > 1)).any():
+        return np.where(outside, UNREADABLE, votes)
+    return votes
 
 
 def bad_vote(table: Table, name: str, row: int, voter: Column, schema: Schema) -> Diagnostic:
