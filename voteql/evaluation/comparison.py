@@ -19,6 +19,7 @@ Method = Literal["corrected t-test", "jackknife"]
 
 _UNANIMOUS_UNITS = 6  # fewer that all agree would not pass a sign test
 _NEIGHBOURS_IN_TIME = 0.5  # added variance, as one stretch of time still resembles the next
+_LEAST_ALLOWANCE = 1.1  # with none, a test file's false claims are a little over 5% in simulation
 _ROUNDING = 1e-12
 
 
@@ -119,7 +120,7 @@ class Comparer:
             unanimous = error.size < abs(differences.mean) * 1e-6
             errors.append(UNKNOWN if unanimous and units < _UNANIMOUS_UNITS else error)
         widest = max(errors, key=lambda error: error.margin(0.025))
-        allowance = 1 + sum(scored) * self._tested_per_trained
+        allowance = max(_LEAST_ALLOWANCE, 1 + sum(scored) * self._tested_per_trained)
         if self.evaluation.tested.times is not None:
             allowance += _NEIGHBOURS_IN_TIME
         return widest.times(math.sqrt(allowance))

@@ -141,7 +141,10 @@ def _by_class(
     lines = [axes.plot(*each, color=colour)[0] for each in points]
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     if len(curves) > 1:
-        axes.legend(lines, [wrap(it.label, 16)[0] for it in curves], fontsize=7, frameon=False)
+        labels = [wrap(it.label, 16)[0] for it in curves]
+        axes.legend(
+            lines, labels, loc="upper left", bbox_to_anchor=(1, 1), fontsize=7, frameon=False
+        )
 
 
 def threshold_plot(found: ThresholdCurve) -> bytes:
