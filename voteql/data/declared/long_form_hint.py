@@ -21,7 +21,8 @@ _VOTER_WORDS = ("worker", "voter", "annotator", "rater", "judge", "labeler", "la
 
 def long_form_hint(table: Table, roles: Roles) -> str | None:
     """A sentence, if the spec looks for voters in columns and two columns name items and voters."""
-    if roles.votes or not roles.voters or not 3 <= len(table.names) <= _MOST_COLUMNS:
+    by_voters = roles.voters and not (roles.votes or roles.reads_features)
+    if not by_voters or not 3 <= len(table.names) <= _MOST_COLUMNS:
         return None
     named = {find_name(each.text, table.names) for each in roles.voters}
     everything = any(each.text == WILDCARD for each in roles.voters)
