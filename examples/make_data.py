@@ -84,6 +84,22 @@ def voters_on_three_rows() -> pl.DataFrame:
     return pl.DataFrame({**votes, "answer": answers})
 
 
+def crowd_votes() -> pl.DataFrame:
+    """Three of 30 made-up workers label each of 400 items, and a quarter have a known truth."""
+    random, names = np.random.default_rng(0), np.array(["bird", "cat", "dog"])
+    truth, item = random.integers(3, size=400), np.repeat(np.arange(400), 3)
+    worker = random.random((400, 30)).argsort(axis=1)[:, :3].ravel()
+    knows = random.random(len(item)) < random.beta(1, 0.6, 30)[worker]
+    return pl.DataFrame(
+        {
+            "item": item + 1,
+            "worker": [f"w{at + 1:02}" for at in worker],
+            "label": names[np.where(knows, truth[item], random.integers(3, size=len(item)))],
+            "truth": [str(names[truth[at]]) if at % 4 == 0 else None for at in item],
+        }
+    )
+
+
 def tables() -> dict[str, pl.DataFrame]:
     """Every example table, by the stem of its file's name."""
     iris, cancer = datasets.load_iris(), datasets.load_breast_cancer()
@@ -111,6 +127,7 @@ def tables() -> dict[str, pl.DataFrame]:
             orient="row",
         ),
         "diversity": voters_on_three_rows(),
+        "crowd": crowd_votes(),
         "churn": everyone.head(CUSTOMERS),
         "new_customers": everyone.tail(NEW_CUSTOMERS).drop("churn"),
     }

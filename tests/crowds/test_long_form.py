@@ -127,7 +127,7 @@ def test_memory_follows_the_votes():
         (
             VOTES + "target truth\nhard(column[*])",
             {"truth": pl.col("truth") + "s"},
-            "the target has none of those",
+            "the target `truth` has none of those",
         ),
         (VOTES + "hard(column[*])", {"worker": pl.lit("")}, "the voter `worker` is blank"),
         (VOTES + "hard(column[*])", {"item": pl.lit("")}, "the item `item` is blank"),

@@ -85,3 +85,10 @@ def test_a_semi_supervised_rule_sees_all_the_votes_and_no_truth_that_it_is_score
     folds = table["fold"].fill_null(-1).to_numpy()
     expected = [np.where(folds == fold, -1, actual).tolist() for fold in range(6)]
     assert sorted(y.tolist() for y in seen) == sorted(expected)
+
+
+@pytest.mark.parametrize("scheme", ["evaluate holdout(0.3)", "time number"])
+def test_under_any_scheme_each_selected_item_is_answered_once(scheme):
+    long = crowd(known=0.5).with_columns(number=pl.col("item").str.slice(1).cast(int))
+    table = voteql.run(f"{SPEC}{scheme}\nwhere number < 200\nhard(column[*])", long).predictions()
+    assert sorted(table["item"]) == sorted(f"q{at}" for at in range(200))

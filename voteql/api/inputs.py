@@ -101,11 +101,10 @@ def _with_all_rows(problem: Problem, table: Table) -> Problem:
     notes = tuple(note for note in known.notes if note.topic != NO_TARGET)
     if not (schema.voter_names and by_voters) or notes == known.notes:
         return problem
-    all_rows = encode(table, schema, "predict")
+    all_rows = encode(table, schema, "answer")
     text = (
         f"`{schema.target}` is known for {len(known):,} of "
-        f"{counted(len(all_rows), 'item' if schema.crowd else 'row')}: those are scored, "
-        "and all are answered"
+        f"{counted(len(all_rows), 'item' if schema.crowd else 'row')}; the others are not scored"
     )
     unreadable = (note for note in all_rows.notes if note.topic == UNANSWERED)
     notes = (*notes, Note(NO_TARGET, table.source, text), *unreadable)

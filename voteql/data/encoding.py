@@ -37,13 +37,14 @@ from voteql.data.table import Table, admitting, shown
 from voteql.errors import Diagnostic, VoteQLError, counted, listing, mistake
 from voteql.notes import Note, once_each
 
-Purpose = Literal["train", "test", "predict"]
+Purpose = Literal["train", "test", "predict", "answer"]
 _MOST_NAMED = 50  # unreadable rows in one batch
 
 
 def encode(table: Table, schema: Schema, purpose: Purpose) -> Dataset:
     """`train` and `test` leave out rows with no target or no weight; `predict` keeps them all.
 
+    `answer` is `predict` on the rows that `where` selects.
     A cell that cannot be read as in training is an error, but in `predict` it only marks its row.
     """
     with admitting(table.doubt):
@@ -69,6 +70,7 @@ def _encoded(table: Table, schema: Schema, purpose: Purpose) -> Dataset:
             text = f"`where {schema.where.name}` leaves out {rows} of {table.source}"
             notes.append(Note("where", table.source, text))
         table = table.take(selected)
+    purpose = "predict" if purpose == "answer" else purpose
     faults: Faults = {}
     table = with_derived(table, schema, found, faults if purpose == "predict" else None)
     if purpose == "predict":

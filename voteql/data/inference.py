@@ -127,7 +127,7 @@ def _outcome(
     if target and name is not None and task == "classification":
         counts = level_counts(rows, name, target.real_blanks)
         if long_form:
-            counts = long_form.with_voted_classes(counts, roles)
+            counts = long_form.with_voted_classes(name, counts, roles)
         check_classes(counts, f"the target `{name}`", roles)
         notes += typing_notes(rows, CategoryColumn(name)) + mixture_note(rows, name)
     elif target is None and labelled:

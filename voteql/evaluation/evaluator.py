@@ -133,7 +133,7 @@ class Evaluator:
         return "all" if self._keeps_scores or listing.role != "member" else "labels"
 
     def _plan_unscored(self, rows: RowSet) -> None:
-        self.graph.place = "the rows with no target"
+        self.graph.place = "the unscored rows"
         for listing, wanted in self._wanted.items():
             decision = listing.node.decide(self.builder, self.folds.whole, rows)
             wanted.unscored = self._scored(listing.node, decision, None, self._kept(listing))

@@ -45,7 +45,14 @@ class Folds:
         else:
             self._split(problem, whole)
         self.whole, self.all_rows = whole, problem.all_rows or table
-        self.unscored = None if test else _without_target(problem, graph, engine)
+        self.unscored = None if test else self._untested(problem, problem.every_row(graph, engine))
+
+    def _untested(self, problem: Problem, every_row: RowSet | None) -> RowSet | None:
+        if every_row is None:
+            return None
+        tested = np.concatenate([test.in_table for _, test in self.pairs])
+        every, known = (np.asarray(it.row_numbers) for it in (self.all_rows, problem.table))
+        return every_row.take(np.flatnonzero(~np.isin(every, known[tested])))
 
     def _split(self, problem: Problem, whole: RowSet) -> None:
         table, settings = problem.table, problem.plan.settings
@@ -85,13 +92,6 @@ def _needs_no_folds(problem: Problem) -> bool:
     """A few known answers can score voters, though they are too few to split."""
     scheme, learns = problem.plan.settings.scheme, any(it.learns for it in problem.plan.ensembles)
     return not learns and scheme.span is None and len(problem.table) < scheme.folds
-
-
-def _without_target(problem: Problem, graph: Graph, engine: Engine) -> RowSet | None:
-    if problem.all_rows is None or (rows := problem.every_row(graph, engine)) is None:
-        return None
-    every, known = (np.asarray(it.row_numbers) for it in (problem.all_rows, problem.table))
-    return rows.take(np.flatnonzero(~np.isin(every, known)))
 
 
 def _fold_of_each(splits: list[Split], rows: int) -> Array:

@@ -93,7 +93,7 @@ class Evaluation:
     overlap: Overlap | None = None
     costs: Costs | None = None
     notes: tuple[str, ...] = ()
-    # The rows that have votes and no target, answered after fitting on all that have one.
+    # Where only some rows have a target: those that no fold tests, answered after the folds.
     unscored: Evaluation | None = None
 
     @property

@@ -92,16 +92,16 @@ class LongForm:
         """The task, and the votes for each class, where there is no target to tell them."""
         return labels_of_voters(self.table, replace(roles, voters=roles.votes[2:]))
 
-    def with_voted_classes(self, known: Counter[str], roles: Roles) -> Counter[str]:
+    def with_voted_classes(self, target: str, known: Counter[str], roles: Roles) -> Counter[str]:
         """A truth for a few items may lack a class that the voters use."""
         task, voted = self.labels(replace(roles, task=None))
         classes = tuple(known)
         new = Counter({label: 0 for label in voted if find_label(label, classes) is None})
         if task == "classification" and len(new) == len(voted):
             raise mistake(
-                f"the votes are {listing(voted)}, and the target has none of those: "
+                f"the votes are {listing(voted)}, and the target `{target}` has none of those: "
                 f"it has {listing(classes)}",
-                "spell the labels in the same way in both columns",
+                "spell the labels alike in both columns, or name another target",
                 roles.votes[2].span,
             )
         return Counter({**known, **new})
