@@ -27,6 +27,7 @@ bench: .venv/has-peers
 .venv/has-tools: .venv/has-voteql $(PLUGINS:%=%/pyproject.toml)
 	$(BIN)/pip install --quiet --editable '.[dev]' $(PLUGINS:%=--editable %)
 	$(BIN)/pip install --quiet --editable 'plugins/voteql-boosters[xgboost,catboost]'
+	$(BIN)/pip install --quiet --editable 'plugins/voteql-embeddings[test]'
 	touch $@
 
 .venv/has-peers: .venv/has-voteql benchmarks/requirements.txt

@@ -18,6 +18,7 @@ SUITES = (
     "selection",
     "serving",
     "runs",
+    "text",
     "wide",
     "wrapping",
     "reading",

@@ -44,6 +44,7 @@ from voteql.plugin.hooks import hookimpl
 from voteql.plugin.metric import Metric
 from voteql.plugin.options import Option, OptionError
 from voteql.plugin.picked import Picked
+from voteql.plugin.ridge_scores import ridge_scores
 from voteql.plugin.training import (
     BatchRefit,
     Committee,
@@ -76,7 +77,7 @@ __all__ = [
     "Training", "Transformer", "Truth", "Voter", "Votes", "are_positions", "check_cancelled",
     "count_votes", "estimator_learner", "fit_estimator", "hookimpl", "is_array", "largest",
     "limits", "losses", "mean_and_deviation", "normalised", "note", "one_hot", "options",
-    "parallel_map", "refuse_other_task", "require", "row_weights", "smallest", "softmax",
-    "spare_threads", "validation_split", "weighted_average", "weighted_log_sum", "weighted_median",
-    "weighted_sum",
+    "parallel_map", "refuse_other_task", "require", "ridge_scores", "row_weights", "smallest",
+    "softmax", "spare_threads", "validation_split", "weighted_average", "weighted_log_sum",
+    "weighted_median", "weighted_sum",
 ]  # fmt: skip

@@ -74,7 +74,7 @@ def _text_reason(table: Table, name: str) -> str | None:
     # Spare a column of sentences, or of unique texts, the work of merging their spellings.
     sample = cells.sample(2_000)
     distinct = dict.fromkeys(sample)
-    if len(distinct) > _MOST_SET_ANSWERS and mean_words(distinct) > _SENTENCE_WORDS + 1:
+    if len(distinct) > _MOST_SET_ANSWERS and mean_words(distinct) >= _SENTENCE_WORDS + 1:
         return FREE_TEXT
     unique = len(table) > _LARGE and len(distinct) > 0.99 * len(sample)
     if unique and _distinct(cells) > 0.9 * len(table):

@@ -10,7 +10,6 @@ from functools import cached_property
 
 import numpy as np
 
-from voteql.builtin.steps.words.sparse_ridge import ridge_slopes
 from voteql.builtin.steps.words.terms import LONGEST_NGRAM, Sparse, Unit, Vocabulary
 from voteql.plugin import (
     Array,
@@ -25,12 +24,12 @@ from voteql.plugin import (
     Training,
     are_positions,
     is_array,
+    limits,
     options,
-    parallel_map,
     require,
+    ridge_scores,
 )
 
-_MOST_CLASS_SCORES = 100
 _MOST_TOPICS = 1_000
 _SHORT_TEXT_WORDS = 25  # in longer texts, characters cost five times as much and add little
 _SAMPLE_TEXTS = 1_000
@@ -50,7 +49,7 @@ class TermProjection(Stored):
     def check(self) -> None:
         terms = sum(len(each.terms) for each in self.vocabularies)
         require(is_array(self.axes, terms, None), "its axes do not match its terms")
-        require(self.axes.shape[1] <= _MOST_CLASS_SCORES + _MOST_TOPICS, "it has too many axes")
+        require(self.axes.shape[1] <= limits.CLASSES + _MOST_TOPICS, "it has too many axes")
 
     @cached_property
     def _precise_axes(self) -> Array:
@@ -107,28 +106,6 @@ def _vocabularies(
     return tuple(each for each in learned if len(each.terms))
 
 
-def _scores(training: Training, X: Sparse, alpha: float) -> tuple[Array, Array]:
-    """The slopes, and scores for the training rows that hold nothing of a row's own target."""
-    targets = training.target_columns(_MOST_CLASS_SCORES).T
-    if not training.labels:
-        targets = (targets - targets.mean()) / (targets.std() or 1)
-    weights = np.ones(len(targets)) if training.weights is None else training.weights
-
-    def slopes(rows: Array | None) -> Array:
-        if rows is None:
-            return ridge_slopes(X, targets, weights, alpha)
-        return ridge_slopes(X[rows], targets[rows], weights[rows], alpha)
-
-    def scores(fold: tuple[Array, Array]) -> Array:
-        train, test = fold
-        return np.asarray(X[test] @ slopes(train))
-
-    folds, crossed = training.splitter.folds(5), np.zeros(targets.shape)
-    for (_, test), held_out in zip(folds, parallel_map(scores, folds), strict=True):
-        crossed[test] = held_out
-    return slopes(None), crossed
-
-
 def _topics(X: Sparse, count: int | str, seed: int) -> Array:
     """(terms, topics): the directions in which the texts differ most."""
     from sklearn.utils.extmath import randomized_svd
@@ -161,7 +138,7 @@ def _fit(
         texts, cells = training.texts[name], training.X[:, column]
         vocabularies = _vocabularies(texts, cells, ngrams, characters, terms)
         X = _tf_idf(vocabularies, texts, cells)
-        slopes, scores = _scores(training, X, alpha)
+        slopes, scores = ridge_scores(training, X, alpha)
         axes = _topics(X, topics, training.seed)
         outputs.append(np.column_stack([scores, X @ axes, _log_lengths(texts, cells)]))
         made += [Feature(name, "number")] * outputs[-1].shape[1]
