@@ -130,7 +130,7 @@ def coverage(folder):
         held = []
         for seed in range(200):
             random = np.random.default_rng(seed)
-            known, new = simulated(random, scheme, 400), simulated(random, scheme, 1000, 400)
+            known, new = simulated(random, scheme, 400), simulated(random, scheme, 1000, 40)
             specs = (
                 f"target y; {scheme} key; {it} interval {LEVEL}" for it in ("lr", "knn", "gbm")
             )

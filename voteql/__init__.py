@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from voteql.api.model import Model, fit, load
     from voteql.api.run import check, explain, run
     from voteql.core.decision import Decision
-    from voteql.errors import RunError, VoteQLError
+    from voteql.errors import DriftWarning, RunError, VoteQLError
     from voteql.report.results import Results
 
 __all__ = [
-    "Decision", "Model", "Results", "RunError", "VoteQLClassifier", "VoteQLError",
+    "Decision", "DriftWarning", "Model", "Results", "RunError", "VoteQLClassifier", "VoteQLError",
     "VoteQLRegressor", "check", "combine", "explain", "fit", "load", "run",
 ]  # fmt: skip
 
@@ -28,7 +28,7 @@ _HOMES = {
     "api.model": ("Model", "fit", "load"),
     "api.run": ("check", "explain", "run"),
     "core.decision": ("Decision",),
-    "errors": ("RunError", "VoteQLError"),
+    "errors": ("DriftWarning", "RunError", "VoteQLError"),
     "report.results": ("Results",),
 }
 

@@ -89,6 +89,10 @@ class OverLimit(VoteQLError):
     """A spec past one of the limits. The search for other mistakes stops, as it could take long."""
 
 
+class DriftWarning(UserWarning):
+    """A column of the rows to predict is grossly unlike it was in training."""
+
+
 class RunError(RuntimeError):
     """A sound spec that could not be carried out. The command line exits with 1."""
 

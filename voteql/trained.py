@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,11 @@ import numpy as np
 from voteql.core.decision import Decision
 from voteql.core.votes import Array, Gives
 from voteql.data.dataset import Dataset
+from voteql.data.drift import column_summaries
 from voteql.data.frame import Frame
+from voteql.data.row_sketch import RowSketch
 from voteql.data.schema import Schema
+from voteql.data.summary import ColumnSummary, Sort, TrainingSummary
 from voteql.engine.jobs import Graph
 from voteql.engine.scheduler import Engine
 from voteql.errors import RunError, VoteQLError, mistake
@@ -20,6 +23,7 @@ from voteql.kinds.common.fitted import Answerer, Fitted
 from voteql.threads import Cancelled, parallel_map
 
 PROPORTIONS = ("probabilities", "shares")
+_SUMMARISED_ANSWERS = 200
 FEW_ROWS = 64  # up to here, starting a thread costs more than the answers do
 _SMALLEST_PIECE, _LARGEST_PIECE = 2_048, 65_536
 
@@ -40,6 +44,16 @@ class TrainedModel:
     @property
     def has_probabilities(self) -> bool:
         return self.gives in PROPORTIONS
+
+    def remembering(self, table: Dataset) -> TrainedModel:
+        """With what it keeps of its training rows, to compare later ones with."""
+        some = np.unique(np.random.default_rng(0).integers(len(table), size=_SUMMARISED_ANSWERS))
+        answers = answer_cells(self.decide(table[some], Engine(jobs=1)))
+        sort: Sort = "category" if self.schema.classes else "number"
+        columns = column_summaries(table, self.schema)
+        summary = TrainingSummary(columns, ColumnSummary.of("", sort, answers))
+        schema = replace(self.schema, summary=summary, trained_on=RowSketch.of(table))
+        return replace(self, schema=schema)
 
     def check_probabilities(self) -> None:
         if self.gives == "values":
@@ -79,6 +93,11 @@ class TrainedModel:
         except Exception as failure:
             cause = str(failure).strip() or type(failure).__name__
             raise RunError(f"`{self.name}` failed while predicting: {cause}") from failure
+
+
+def answer_cells(decision: Decision) -> Array:
+    """Its answers as the cells of a column."""
+    return np.where(decision.rejected, np.nan, decision.prediction)
 
 
 def _unanswered(decision: Decision, table: Dataset) -> Decision:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 from voteql.api.guests import vetted
 from voteql.core.votes import Array
-from voteql.data.row_sketch import RowSketch
 from voteql.engine.calls import JobResult
 from voteql.engine.job_builder import JobBuilder
 from voteql.engine.jobs import Job
@@ -57,7 +55,7 @@ def train(
     trained = TrainedModel(
         name=node.text,
         spec=problem.plan.spec.span.source.text,
-        schema=replace(problem.schema, trained_on=RowSketch.of(problem.table)),
+        schema=problem.schema,
         fitted=fitted,
         gives=node.gives,
         rejects=node.rejects,
@@ -65,7 +63,7 @@ def train(
         member_names=tuple(fitted.member_names(node)),
         outline=fitted.outline(node),
     )
-    return trained, (
+    return trained.remembering(problem.table), (
         *problem.notes,
         *texts(builder.notes),
         *notes_on([node], results),

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import logging
 import os
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -14,17 +15,21 @@ from voteql.api.fit import choose, train
 from voteql.api.inputs import SpecLike, announced, engine_for, read_problem
 from voteql.core.aggregation import TOLERANCE
 from voteql.core.decision import Decision
+from voteql.core.truth import Truth
 from voteql.core.votes import Array
 from voteql.data.arrays import plain_dataset
 from voteql.data.dataset import UNANSWERED, Dataset
+from voteql.data.drift import alarms_of
 from voteql.data.file_options import DEFAULT_OPTIONS, FileOptions
 from voteql.data.schema import find_name
 from voteql.engine.scheduler import Engine
-from voteql.errors import Diagnostic, VoteQLError, counted, mistake
+from voteql.errors import Diagnostic, DriftWarning, VoteQLError, counted, mistake
 from voteql.files import StrPath
+from voteql.kinds.common.alignment import UNKNOWN, places_of
 from voteql.kinds.common.node import Node
 from voteql.notes import texts
 from voteql.plan.problem import Problem
+from voteql.registry import registry
 from voteql.trained import FEW_ROWS, TrainedModel
 
 
@@ -37,7 +42,7 @@ UNSET: Any = _Unset()
 
 
 class Model:
-    """One fitted ensemble. `X` is a data frame, an array or a file's path.
+    """One fitted ensemble. `X` is a data frame, an array, a file's path, a dict or a list of dicts.
 
     `sheet`, `encoding`, `header` and `join` say how to read a table, as in `run`.
     `notes` are the remarks on its fitting, and `jobs` is the most threads a prediction may use.
@@ -126,6 +131,38 @@ class Model:
         self.trained.check_probabilities()
         return _winner_first(self._decide(X, FileOptions(sheet, encoding, header, join)))
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, or R² in regression, over the rows that it answers."""
+        decision, schema = self._decide(X), self.trained.schema
+        y = np.asarray(y).ravel()
+        if len(y) != len(decision.rejected):
+            message = f"`X` has {counted(len(decision.rejected), 'row')}, and `y` has {len(y):,}"
+            raise mistake(message, "give one target for each row")
+        if schema.classes:
+            labels, codes = np.unique(y.astype(str), return_inverse=True)
+            places = places_of(labels, schema.classes)
+            y = np.where(places == UNKNOWN, len(schema.classes), places)[codes]
+        weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
+        truth = Truth(y if schema.classes else y.astype(float), weights, len(schema.classes), None)
+        metric = registry()["accuracy" if schema.classes else "r2"]
+        score = metric.measure(truth, decision, self.trained.gives)
+        return np.nan if score is None else float(score)
+
+    # What scikit-learn's `permutation_importance` and `partial_dependence` ask of a fitted model.
+
+    def fit(self, X: Any, y: Any = None) -> NoReturn:
+        cure = "call `voteql.fit` with its `spec`, or use `VoteQLClassifier` or `VoteQLRegressor`"
+        raise mistake(f"`{self.name}` is fitted already", cure)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Any:
+        from voteql.api.estimators import VoteQLClassifier, VoteQLRegressor
+
+        like = VoteQLClassifier if self.trained.schema.classes else VoteQLRegressor
+        return like().__sklearn_tags__()
+
     def save(self, path: StrPath) -> None:
         """Write a model file, whole or not at all."""
         from voteql.modelfile.contents import write_model
@@ -142,10 +179,12 @@ class Model:
             raise VoteQLError(*(Diagnostic(text, cure) for text in first))
         for note in table.notes:
             logging.getLogger("voteql").info(note.text)
+        for alarm in alarms_of(table, self.trained.schema):
+            warnings.warn(alarm, DriftWarning, stacklevel=3)
         return self.trained.decide(table, engine_for(self.jobs) if len(table) > FEW_ROWS else None)
 
     def _encoded(self, X: Any, options: FileOptions) -> Dataset:
-        if isinstance(X, list | tuple):
+        if isinstance(X, list | tuple) and not (X and isinstance(X[0], Mapping)):
             X = _as_array(X)
         if not options.join and (plain := plain_dataset(X, self.trained.schema)) is not None:
             return plain

@@ -1,7 +1,8 @@
-"""The commands `fit` and `predict`."""
+"""The commands `fit`, `predict` and `score`."""
 
 from __future__ import annotations
 
+import json
 from contextlib import nullcontext
 
 import click
@@ -107,4 +108,39 @@ def predict(
         write_table(answers, file, output or "")
 
 
-COMMANDS = (fit, predict)
+@click.command()
+@click.argument("model", type=PATH)
+@click.argument("data", type=PATH)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option("--by", metavar="COL", help="Also score each segment of this column.")
+@click.option("--target", metavar="COL", help="The truth, if it has another name than in training.")
+@table_options
+@join_option
+@jobs_option
+def score(
+    model: str,
+    data: str,
+    as_json: bool,
+    by: str | None,
+    target: str | None,
+    options: FileOptions,
+    jobs: int | None,
+) -> None:
+    """Give a saved model's metrics on a table, and each column's drift."""
+    from voteql.api.inputs import engine_for
+    from voteql.data.reading import read_batches
+    from voteql.evaluation.scorecard import scorecard
+    from voteql.modelfile.contents import read_model
+    from voteql.report.scorecard import scorecard_document, scorecard_text
+
+    trained = read_model(model)
+    batches = read_batches(data, options, trained.schema)
+    card = scorecard(trained, batches, engine_for(jobs), target, by)
+    print_notes([note.text for note in card.notes])
+    if as_json:
+        echo(json.dumps(scorecard_document(card), indent=2, allow_nan=False))
+    else:
+        echo(scorecard_text(trained.name, card))
+
+
+COMMANDS = (fit, predict, score)

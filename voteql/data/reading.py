@@ -8,7 +8,7 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain
@@ -24,7 +24,7 @@ from voteql.data.joins import Joiner
 from voteql.data.roles import Mention
 from voteql.data.schema import Schema
 from voteql.data.sources.delimited import DelimitedText
-from voteql.data.sources.frames import array_table, frame_table
+from voteql.data.sources.frames import array_table, frame_table, records_table
 from voteql.data.sources.header import no_rows
 from voteql.data.sources.parquet import read_parquet
 from voteql.data.sources.text import decoded, text_chunks
@@ -104,6 +104,8 @@ def _tables(
 ) -> Iterator[Table]:
     if isinstance(source, Table):
         yield source
+    elif isinstance(source, Mapping | list | tuple):
+        yield records_table(source)
     elif isinstance(source, np.ndarray):
         yield array_table(source)
     elif isinstance(source, str | os.PathLike):

@@ -23,6 +23,7 @@ from voteql.data.expressions.expression import Expression
 from voteql.data.own_columns import Container
 from voteql.data.roles import WILDCARD
 from voteql.data.row_sketch import RowSketch
+from voteql.data.summary import TrainingSummary
 from voteql.notes import Note
 from voteql.stored import Stored, require
 
@@ -61,6 +62,7 @@ class Schema(Stored):
     where: Expression | None = None
     guests: tuple[Guest, ...] = ()
     own: tuple[tuple[str, bool], ...] = ()  # columns that estimators get raw; True for numbers
+    summary: TrainingSummary | None = None
     trained_on: RowSketch | None = None
     # These serve only to plan and report a fit.
     unselected_rows: int = field(default=0, compare=False)  # how many `where` left out

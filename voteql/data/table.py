@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -118,6 +118,10 @@ class Cells:
             return [self.coded.texts[code] for code in codes[:: len(codes) // size | 1].tolist()]
         return [cell or "" for cell in self.text.gather_every(len(self.text) // size | 1).to_list()]
 
+    def alone(self) -> Cells:
+        """Holding on to nothing else of its source, such as the rest of a batch."""
+        return replace(self, load_text=Cells.of_text(self.text).load_text)
+
     def take(self, rows: NDArray[Any]) -> Cells:
         values = None if self.values is None else self.values[rows]
         numbers = None if self.stored_numbers is None else self.stored_numbers[rows]
@@ -200,6 +204,23 @@ class Table:
             self._memory[key] = compute()
         remembered: _T = self._memory[key]
         return remembered
+
+
+def stacked(batches: Sequence[Table]) -> Table:
+    """One source's batches as one table."""
+    if len(batches) == 1:
+        return batches[0]
+
+    def column(parts: list[Cells]) -> Cells:
+        text = Cells.of_text(pl.concat([part.text for part in parts]))
+        values = [part.values for part in parts if part.values is not None]
+        if len(values) < len(parts):
+            return replace(text, exact_text=parts[0].exact_text)
+        return replace(text, stored_as=parts[0].stored_as, values=np.concatenate(values))
+
+    cells = {name: column([it.cells[name] for it in batches]) for name in batches[0].names}
+    numbers = np.concatenate([batch.row_numbers for batch in batches])
+    return replace(batches[-1], cells=cells, row_numbers=numbers, locate="row {}".format)
 
 
 @contextmanager

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -22,6 +24,8 @@ from voteql.data.schema import Schema
 from voteql.kinds.common.fitted import Fitted
 from voteql.stored import Stored, is_array, require
 from voteql.texts import Texts
+
+Ask = Callable[[Frame], list[Decision]]
 
 _ROWS = 24
 _CROWD_VOTERS = 8
@@ -43,6 +47,7 @@ class Probes(Stored):
     voters: dict[str, Array]
     answers: Array  # (parts, 3, rows), as `_summary` gives them
     guests: dict[str, Probes] = field(default_factory=dict)  # the rows as saved members read them
+    typical: bool = False  # the model refused stranger rows, so only it is asked, and as it is
 
     def check(self) -> None:
         columns = (*self.conditions.values(), *self.voters.values())
@@ -56,18 +61,30 @@ class Probes(Stored):
 
 
 def record(model: Fitted, schema: Schema) -> Probes:
-    table = _made_up(model, schema)
-    frame = _frame(table, schema)
+    for typical in (False, True):
+        table = _made_up(model, schema, typical)
+        rows, answers = _answers(partial(_asked, model, typical), _frame(table, schema))
+        if len(rows):
+            break
+    else:
+        text = "the model answers no made-up row, so its file cannot check its answers when opened"
+        logging.getLogger("voteql").warning(text)
+    return replace(_stored(table[rows], answers), typical=typical)
+
+
+def _asked(model: Fitted, typical: bool, frame: Frame) -> list[Decision]:
+    return [model.decide(frame)] if typical else list(model.probe(frame))
+
+
+def _answers(ask: Ask, frame: Frame) -> tuple[Array, Array]:
+    """A learner may refuse odd values, such as negative counts: keep the rows that it takes."""
     with _quietly():
-        try:
-            rows, answers = _steady_answers(model, frame)
-        except Exception:
-            # A learner may refuse odd values, such as negative counts: keep the rows it takes.
-            rows, answers = np.empty(0, dtype=int), np.empty((0, 0, 0))
-            with suppress(Exception):
-                usable = [row for row in range(_ROWS) if _takes(model, frame.take(np.array([row])))]
-                rows, answers = _steady_answers(model, frame.take(np.array(usable)))
-    return _stored(table[rows], answers)
+        with suppress(Exception):
+            return _steady_answers(ask, frame)
+        with suppress(Exception):
+            usable = [row for row in range(_ROWS) if _takes(ask, frame.take(np.array([row])))]
+            return _steady_answers(ask, frame.take(np.array(usable)))
+    return np.empty(0, dtype=int), np.empty((0, 0, 0))
 
 
 def _stored(table: Dataset, answers: Array) -> Probes:
@@ -98,7 +115,7 @@ def still_holds(probes: Probes, model: Fitted, schema: Schema) -> bool:
     if not len(table):
         return True
     with _quietly():
-        found = np.array([_summary(each) for each in model.probe(_frame(table, schema))])
+        found = np.array([*map(_summary, _asked(model, probes.typical, _frame(table, schema)))])
         if found.shape != expected.shape:
             return False
         typical = np.median(np.abs(expected), axis=2, keepdims=True)
@@ -125,17 +142,17 @@ def _quietly() -> Iterator[None]:
         yield
 
 
-def _takes(model: Fitted, frame: Frame) -> bool:
+def _takes(ask: Ask, frame: Frame) -> bool:
     try:
-        list(model.probe(frame))
+        ask(frame)
     except Exception:
         return False
     return True
 
 
-def _steady_answers(model: Fitted, frame: Frame) -> tuple[Array, Array]:
+def _steady_answers(ask: Ask, frame: Frame) -> tuple[Array, Array]:
     """Without the rows on which a last digit could change some part's winner."""
-    decisions = list(model.probe(frame))
+    decisions = ask(frame)
     answers = np.array([_summary(decision) for decision in decisions])
     steady = np.isfinite(answers).all(axis=(0, 1))
     for decision in decisions:
@@ -144,7 +161,7 @@ def _steady_answers(model: Fitted, frame: Frame) -> tuple[Array, Array]:
             steady &= ~((gaps > 0) & (gaps < _TOLERANCE)).any(axis=1)
     if steady.any() and not steady.all():
         # Asked again as a reader will ask, in case a learner's answers depend on their batch.
-        return _steady_answers(model, frame.take(np.flatnonzero(steady)))
+        return _steady_answers(ask, frame.take(np.flatnonzero(steady)))
     return frame.rows[steady], answers[:, :, steady]
 
 
@@ -177,12 +194,15 @@ def _own(X: Array, schema: Schema) -> dict[str, OwnColumn]:
     return own
 
 
-def _made_up(model: Fitted, schema: Schema) -> Dataset:
+def _made_up(model: Fitted, schema: Schema, typical: bool) -> Dataset:
+    """Unless `typical`, the rows spread over all the magnitudes that tables have."""
     random = np.random.default_rng(0)
-    # The schema holds no ranges, so the rows spread over the magnitudes that tables have.
+    summaries = {it.name: it for it in schema.summary.columns} if typical and schema.summary else {}
     magnitudes = np.linspace(-1, 4, _ROWS)
 
     def cells(column: Column, likely: Sequence[float] = ()) -> Array:
+        if (summary := summaries.get(column.name)) and summary.marks and column.kind != "text":
+            return random.choice(summary.marks, _ROWS)
         if isinstance(column, CategoryColumn):
             values = random.integers(-1, len(column.levels), _ROWS).astype(float)
         elif column.kind == "text":
@@ -213,7 +233,7 @@ def _made_up(model: Fitted, schema: Schema) -> Dataset:
             likely[name] += values
     conditions = {column.name: cells(column, likely[column.name]) for column in schema.conditions}
     X = np.array([cells(column) for column in schema.features]).reshape(-1, _ROWS).T
-    guests = {guest.key: _made_up(model, guest.schema) for guest in schema.guests}
+    guests = {guest.key: _made_up(model, guest.schema, typical) for guest in schema.guests}
     own = _own(X, schema)
     table = Dataset(X, conditions=conditions, texts=_texts(schema), guests=guests, own=own)
     return replace(table, voters={column.name: votes(column) for column in _voters(schema)})

@@ -11,6 +11,7 @@ import polars as pl
 
 from voteql.core.decision import Decision
 from voteql.data.dataset import Dataset
+from voteql.data.drift import DriftTally
 from voteql.data.encoding import encode
 from voteql.data.frame import Frame
 from voteql.data.table import Table
@@ -35,6 +36,7 @@ def prediction_batches(
     members = [partial(_without_scores, it) for it in trained.fitted.answerers()] if votes else []
     step = max(1_000, _CELLS_AT_ONCE // (1 + len(members) + len(trained.schema.classes)))
     said: set[tuple[str, str]] = set()
+    tally = DriftTally(trained.schema)
     for batch in batches:
         step = len(batch) if trained.schema.crowd else step
         for start in range(0, len(batch), step):
@@ -44,8 +46,10 @@ def prediction_batches(
             )
             say([note.text for note in table.notes if (note.topic, note.subject) not in said])
             said.update((note.topic, note.subject) for note in table.notes)
+            tally.add_sample(table)
             decisions = trained.ask([trained.fitted.decide, *members], table, engine)
             yield _columns(trained, table, decisions, proba)
+    say(tally.alarms())
 
 
 def _without_scores(answerer: Answerer, frame: Frame) -> Decision:

@@ -31,25 +31,25 @@ def heading(schema: Schema, source: str, rows: int, guessed: Sequence[str] = ())
     if schema.voter_names:
         used.append(counted(len(schema.voting_models), "voter"))
     lines = [
-        *_fact("Target", f"{'none' if schema.target is None else schema.target} ({task})"),
-        *_fact("Guessed", sentences.guesses(schema, guessed)),
-        *_fact("Data", ", ".join([source, *used])),
-        *_fact("Where", sentences.selection(schema)),
+        *fact("Target", f"{'none' if schema.target is None else schema.target} ({task})"),
+        *fact("Guessed", sentences.guesses(schema, guessed)),
+        *fact("Data", ", ".join([source, *used])),
+        *fact("Where", sentences.selection(schema)),
     ]
     for place, (reason, names) in enumerate(sentences.left_out(schema).items()):
-        lines += _fact("" if place else "Left out", f"{', '.join(names)} ({reason})")
+        lines += fact("" if place else "Left out", f"{', '.join(names)} ({reason})")
     for caveat in schema.caveats:
-        lines += _fact("Caution", caveat)
+        lines += fact("Caution", caveat)
     return "\n".join(lines)
 
 
 def results_text(findings: Findings) -> str:
-    evaluation, numbers, width = findings.evaluation, Numbers.of(findings), _width()
+    evaluation, numbers, width = findings.evaluation, Numbers.of(findings), terminal_width()
     facts = [
-        *_fact("Evaluation", sentences.scheme(findings)),
-        *_fact("Overlap", sentences.overlap(evaluation)),
-        *_fact("Ranked by", sentences.ranking(evaluation)),
-        *_fact("Positive", sentences.positive_class(evaluation)),
+        *fact("Evaluation", sentences.scheme(findings)),
+        *fact("Overlap", sentences.overlap(evaluation)),
+        *fact("Ranked by", sentences.ranking(evaluation)),
+        *fact("Positive", sentences.positive_class(evaluation)),
     ]
     verdicts = [sentences.verdict(model, numbers) for model in findings.ensembles]
     sections = [
@@ -66,14 +66,14 @@ def results_text(findings: Findings) -> str:
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
-def _width() -> int:
+def terminal_width() -> int:
     return max(_NARROWEST, shutil.get_terminal_size().columns)
 
 
-def _fact(topic: str, text: str | None) -> list[str]:
+def fact(topic: str, text: str | None) -> list[str]:
     if text is None:
         return []
-    return paragraph(f"{topic}:".ljust(12) if topic else " " * 12, text, _width())
+    return paragraph(f"{topic}:".ljust(12) if topic else " " * 12, text, terminal_width())
 
 
 def _listed(title: str, texts: Sequence[str | None], width: int) -> list[str]:

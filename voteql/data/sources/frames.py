@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -45,6 +45,20 @@ def array_table(array: NDArray[Any]) -> Table:
     cells = {f"x{position}": numpy_cells(column) for position, column in enumerate(columns)}
     rows = np.arange(1, len(array) + 1)
     return Table(_ARRAY, cells, rows, origin="numeric array" if numeric else "array", native=array)
+
+
+def records_table(given: Mapping[Any, Any] | Sequence[Any]) -> Table:
+    """A dict is a row. In a list of them, a key that one lacks is a blank."""
+    records = [given] if isinstance(given, Mapping) else given
+    cure = "give a dict of each column's name and cell, a list of those, or a data frame"
+    if not records or not all(isinstance(record, Mapping) for record in records):
+        raise mistake("the rows are not all dicts", cure)
+    names = list(dict.fromkeys(name for record in records for name in record))
+    columns = [[record.get(name) for record in records] for name in names]
+    for name, cells in zip(names, columns, strict=True):
+        if isinstance(cells[0], list | tuple | dict | np.ndarray):
+            raise mistake(f"`{name}` holds a {type(cells[0]).__name__}, and not one cell", cure)
+    return replace(_table(names, map(object_cells, columns), len(records)), source="the input")
 
 
 def frame_table(native: Any) -> Table:
