@@ -184,6 +184,12 @@ def test_an_order_serves_routes_targets_and_times():
     assert_array_equal(problem(f"{ORDINAL}\ntime quality").table.times, RANK)
 
 
+def test_an_estimator_selects_by_the_order_of_its_target():
+    estimator = voteql.VoteQLClassifier(f"target quality\n{ORDINAL}\nwhere quality > TA\ncart")
+    X = HOUSES[["ground", "price"]]
+    assert set(estimator.fit(X, HOUSES.quality).predict(X)) == {"Gd", "Ex"}
+
+
 def test_a_level_may_be_spelt_as_a_blank_is():
     table = saved("a,b,price\nNA,low,1\nlow,,2\nhigh,NA,4\n")
     X = problem("ordinal a, b (NA, low, high)", table).table.X

@@ -44,10 +44,8 @@ def problem_from(drafted: Draft, examples: Examples) -> Problem:
     roles = _roles(drafted.settings.roles, table, examples)
     if examples.weights is not None and not examples.weights.all():
         table = table.take(np.flatnonzero(examples.weights))
-    if where := drafted.settings.roles.where:
-        table = _selected(
-            table, replace(roles, where=where), drafted.settings.roles.target, examples
-        )
+    if drafted.settings.roles.where:
+        table = _selected(table, roles, drafted.settings.roles, examples)
     schema = infer_schema(table, roles, labelled=False)
     resolved = resolve(with_patterns_expanded(roles, table), table)
     schema = hosting(drafted.guests, _with_classes(schema, table, resolved, examples), table)
@@ -89,15 +87,15 @@ def _roles(roles: Roles, table: Table, examples: Examples) -> Roles:
     )
 
 
-def _selected(table: Table, roles: Roles, target: Mention | None, examples: Examples) -> Table:
+def _selected(table: Table, roles: Roles, written: Roles, examples: Examples) -> Table:
     """The rows of `where`, which reads `y` under the name of the spec's target."""
-    labelled = table
+    labelled, target = table, written.target
     if target and not find_name(target.text, table.names):
         y = examples.y if examples.labels is None else examples.labels[examples.y]
         cells = {**table.cells, target.text: numpy_cells(y[table.row_numbers - 1])}
         origin = "array" if table.origin == "numeric array" else table.origin
         labelled = replace(table, cells=cells, origin=origin)
-    roles = resolve(roles, labelled)
+    roles = resolve(replace(roles, where=written.where, ordinal=written.ordinal), labelled)
     schema = Schema(None, "regression", missing=missing_values(roles, labelled))
     _, selected = learn_expressions(without_missing(labelled, schema.missing), roles, schema)
     return table.take(np.searchsorted(table.row_numbers, selected.row_numbers))
