@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -77,6 +78,16 @@ def join_votes(parts: tuple[Votes, ...]) -> Votes:
     weights = [np.broadcast_to(part.weights, (len(part.weights), width)) for part in parts]
     values = np.concatenate([part.values for part in parts])
     return replace(parts[0], values=values, weights=np.concatenate(weights))
+
+
+def stack_votes(parts: Iterator[Votes], members: int) -> Votes:
+    """`join_votes` of one member at a time, each of which can be freed before the next."""
+    first = next(parts)
+    values, weights = np.empty((members, *first.values.shape[1:]), first.values.dtype), []
+    for at, part in enumerate(chain([first], parts)):
+        values[at] = part.values[0]
+        weights.append(part.weights[0])
+    return replace(first, values=values, weights=np.array(np.broadcast_arrays(*weights)))
 
 
 def _plus(so_far: Array | None, more: Array) -> Array:

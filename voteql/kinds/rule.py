@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from voteql.core.decision import Decision, highest
-from voteql.core.tally import join_votes
+from voteql.core.tally import join_votes, stack_votes
 from voteql.core.truth import Costs, Truth
 from voteql.core.votes import Array, Gives, Votes
 from voteql.core.winners import Ties
@@ -19,6 +19,7 @@ from voteql.digests import later_field, salted
 from voteql.engine.job_builder import JobBuilder
 from voteql.engine.jobs import Job
 from voteql.engine.rows import InnerSplit, RowSet
+from voteql.kinds.column import ColumnNode
 from voteql.kinds.common.aggregator import Aggregator, Reading, as_votes, rule_rejects
 from voteql.kinds.common.config import Config
 from voteql.kinds.common.fitted import Fitted
@@ -141,7 +142,15 @@ class RuleNode(Node):
         return voted.remade(builder.add("lazy", None, _with_truths_of, voted.job, train.job))
 
     def learned(self, builder: JobBuilder, train: RowSet) -> Job:
-        decisions, rows = out_of_fold(builder, self, self.members, self.taught_by(builder, train))
+        taught = self.taught_by(builder, train)
+        voters = tuple(each.voter for each in self.members if isinstance(each, ColumnNode))
+        if len(voters) == len(self.members) and self.steps is None:
+            # Hundreds of columns are read in the one job, so that no member's answers are kept.
+            arguments = self.training, tuple(each.gives for each in self.members), voters
+            return builder.add(
+                "lazy", self, _learn_from_columns, *arguments, taught.job, stored=True
+            )
+        decisions, rows = out_of_fold(builder, self, self.members, taught)
         return self._learned_from(builder, decisions, transformed(builder, self.steps, train, rows))
 
     def _learned_from(self, builder: JobBuilder, decisions: list[Job], frame: Job) -> Job:
@@ -235,6 +244,13 @@ def _learn(
     n_classes, features = len(frame.labels), training.config.definition.features
     votes = join_votes(tuple(as_votes(each, training.reads, n_classes) for each in decisions))
     return learn(training, replace(votes, features=frame.X if features else None), gives, frame)
+
+
+def _learn_from_columns(
+    training: RuleTraining, gives: tuple[Gives, ...], voters: Sequence[Fitted], frame: Frame
+) -> dict[str, Array]:
+    parts = (as_votes(each.decide(frame), training.reads, len(frame.labels)) for each in voters)
+    return learn(training, stack_votes(parts, len(voters)), gives, frame)
 
 
 def learn(

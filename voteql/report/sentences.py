@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from voteql.data.roles import JOINED
 from voteql.data.schema import Schema
 from voteql.errors import counted, listing
 from voteql.evaluation.findings import Findings, ModelFindings
@@ -13,6 +14,8 @@ from voteql.report.voters import figure, shows_voters
 UNRANKED = "Unranked, as they can reject rows and are scored on the rest:"
 _RESULTS = {"better": "better than", "worse": "worse than", "too_close": "too close to tell from"}
 
+_MOST_JOINED = 12
+
 
 def task(schema: Schema) -> str:
     if schema.task == "regression":
@@ -23,8 +26,12 @@ def task(schema: Schema) -> str:
 def left_out(schema: Schema) -> dict[str | None, list[str]]:
     """The names of the columns that are not features, by reason."""
     names: dict[str | None, list[str]] = {}
+    voters = set(schema.voter_names)
     for name, reason in schema.left_out.items():
-        names.setdefault(reason, []).append(name)
+        if reason != JOINED or name not in voters:
+            names.setdefault(reason, []).append(name)
+    if len(joined := names.get(JOINED, [])) > _MOST_JOINED:
+        joined[_MOST_JOINED:] = [f"and {len(joined) - _MOST_JOINED:,} more"]
     return names
 
 
