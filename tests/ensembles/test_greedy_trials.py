@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 import voteql
 from voteql.builtin.combiners import greedy_trials
 
-MEMBERS, ROWS = 70, 4_500  # more than one batch of products, and than one round of the kernels
+MEMBERS, ROWS = 70, 4_500  # more than one round of the kernels
 
 
 def table(metric, scale=1.0, offset=0.0):
@@ -30,7 +30,7 @@ def check(spec, data, monkeypatch):
         return voteql.fit(f"target y\n{spec}", data).decide(data[:50])
 
     monkeypatch.setattr(greedy_trials, "_WORTH_COMPILED", 0)
-    monkeypatch.setattr(greedy_trials, "_PRODUCTS_AT_ONCE", 4)
+    monkeypatch.setattr(greedy_trials, "_CELLS_AT_ONCE", 10_000)
     quick = answers()
     monkeypatch.setattr(greedy_trials, "_FEW_MEMBERS", MEMBERS)
     plain = answers()
@@ -49,6 +49,13 @@ def test_each_loss(metric, setting, monkeypatch):
 def test_targets_of_any_size(metric, scale, offset, monkeypatch):
     spec = f"task regression\ngreedy(column[m*], n=20, metric={metric})"
     check(spec, table(metric, scale, offset), monkeypatch)
+
+
+@pytest.mark.parametrize("metric", ["rmse", "mae"])
+def test_near_copies_beside_a_member_that_is_far_off(metric, monkeypatch):
+    data = table(metric).with_columns(pl.exclude("y", "w") * 1e-3 + pl.col("m1"))
+    data = data.with_columns(m0=pl.col("m0") * 1e45)
+    check(f"greedy(column[m*], n=20, metric={metric})", data, monkeypatch)
 
 
 def test_a_target_step_changes_the_loss(monkeypatch):

@@ -5,6 +5,7 @@ import numpy as np
 from voteql.core.votes import Array
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_CACHED_CELLS = 2**15
 
 
 def scramble(keys: Array) -> Array:
@@ -18,6 +19,8 @@ def scramble(keys: Array) -> Array:
 
 def row_keys(X: Array) -> Array:
     """A 64-bit key for each row; equal rows have equal keys."""
+    if X.size > _CACHED_CELLS and len(X) > 1:
+        return np.concatenate([row_keys(X[: len(X) // 2]), row_keys(X[len(X) // 2 :])])
     # Equal values must have equal bits: there is one zero, and one blank.
     bits = np.where(np.isnan(X), np.inf, X + 0.0).view(np.uint64)
     by_column = scramble(np.arange(X.shape[1], dtype=np.uint64))

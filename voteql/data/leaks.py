@@ -13,6 +13,7 @@ from voteql.data.cells.labels import label_index
 from voteql.data.columns.readings import has_fractions
 from voteql.data.dataset import Dataset
 from voteql.data.declared.mentions import in_spec
+from voteql.data.frame import take_rows
 from voteql.data.schema import Schema
 from voteql.errors import counted, listing, mistake
 from voteql.notes import Note
@@ -140,7 +141,7 @@ def _duplicates(dataset: Dataset, y: NDArray[Any]) -> list[Note]:
         rows = rows[: 5 * _DUPLICATE_SAMPLE_ROWS]
     if len(rows) < _ENOUGH_ROWS:
         return []
-    X = X[rows]
+    X = take_rows(X, rows)
     hashes = row_keys(np.column_stack([X, y[rows]]))
     together = next(
         (each for each in (dataset.groups, dataset.folds, dataset.times) if each is not None), None

@@ -13,6 +13,7 @@ from voteql.data.dataset import Dataset
 from voteql.stored import Stored
 
 _KEPT = 256
+_FEWEST_COLUMNS = 16
 _FEWEST_COMPARED = 5
 _STANDARD_ERRORS = 3
 
@@ -24,17 +25,21 @@ class RowSketch(Stored):
     smallest: tuple[int, ...]
     total: int  # of all the hashes
     repeated: float  # the share of rows that equal another
+    width: int  # the first columns, which are hashed: enough to tell its rows apart, if any are
 
     @staticmethod
     def of(table: Dataset) -> RowSketch:
-        keys = _keys(table)
+        columns, width = _columns(table), _FEWEST_COLUMNS
+        while width < len(columns) and len(np.unique(_keys(columns[:width]))) < 0.999 * len(table):
+            width *= 4
+        keys = _keys(columns[:width])
         distinct, counts = np.unique(keys, return_counts=True)
         repeated = float(counts[counts > 1].sum() / len(keys))
-        return RowSketch(tuple(distinct[:_KEPT].tolist()), int(keys.sum()), repeated)
+        return RowSketch(tuple(distinct[:_KEPT].tolist()), int(keys.sum()), repeated, width)
 
     def share_seen(self, table: Dataset) -> float | None:
         """About how much of `table` is rows of the training table; None if that cannot be told."""
-        keys = _keys(table)
+        keys = _keys(_columns(table)[: self.width])
         if int(keys.sum()) == self.total:
             return 1.0
         sample = set(keys.tolist())
@@ -50,7 +55,10 @@ class RowSketch(Stored):
         return excess / (1 - self.repeated) if excess > _STANDARD_ERRORS * error else 0.0
 
 
-def _keys(table: Dataset) -> Array:
+def _columns(table: Dataset) -> list[Array]:
+    return [*table.X.T, *table.conditions.values(), *table.voters.values()] or [table.X]
+
+
+def _keys(columns: list[Array]) -> Array:
     """Of 32 bits, so that JSON holds them and their sum exactly."""
-    columns = [table.X, *table.conditions.values(), *table.voters.values()]
     return row_keys(np.column_stack(columns)) >> np.uint64(32)

@@ -144,7 +144,8 @@ class RuleNode(Node):
     def learned(self, builder: JobBuilder, train: RowSet) -> Job:
         taught = self.taught_by(builder, train)
         voters = tuple(each.voter for each in self.members if isinstance(each, ColumnNode))
-        if len(voters) == len(self.members) and self.steps is None:
+        held_out = self.inner_split and self.inner_split.holdout
+        if len(voters) == len(self.members) and self.steps is None and not held_out:
             # Hundreds of columns are read in the one job, so that no member's answers are kept.
             arguments = self.training, tuple(each.gives for each in self.members), voters
             return builder.add(

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from voteql.builtin.combiners.member_weights import SMALLEST_PROBABILITY, KnownLoss, Loss
-from voteql.plugin import Array
+from voteql.plugin import Array, parallel_map
 
 # (the sum of the picks' outputs, the picks) -> for each member, a number that is lowest for the
 # one whose addition gives the lowest loss
@@ -14,13 +15,15 @@ Trials = Callable[[Array, list[int]], Array]
 
 _FEW_MEMBERS = 16
 _WORTH_COMPILED = 2 * 10**8  # cells × picks; less takes numpy about as long as numba takes to load
-_PRODUCTS_AT_ONCE = 64
+_CELLS_AT_ONCE = 2**19
+_SAMPLE_ROWS = 500
+_PARTS = 8  # for idle threads to share; fixed, so that no sum depends on their number
 
 
 def trials_for(outputs: Array, loss: Loss, n: int) -> Trials:
     if isinstance(loss, KnownLoss) and len(outputs) > _FEW_MEMBERS:
         if loss.kind == "squared":
-            return _SquaredTrials(outputs.reshape(len(outputs), -1), loss)
+            return _squared_trials(outputs.reshape(len(outputs), -1), loss)
         if outputs.size * n >= _WORTH_COMPILED:
             if loss.kind == "absolute":
                 return _absolute_trials(outputs, loss)
@@ -29,50 +32,58 @@ def trials_for(outputs: Array, loss: Loss, n: int) -> Trials:
     return lambda total, picks: np.array([loss((total + it) / (len(picks) + 1)) for it in outputs])
 
 
-class _SquaredTrials:
-    """The squared error of a sum of residuals follows from their products, two at a time."""
+def _squared_trials(outputs: Array, loss: KnownLoss) -> Trials:
+    """The squared error of any mix follows from the members' products, two at a time.
 
-    def __init__(self, outputs: Array, loss: KnownLoss) -> None:
-        self._outputs, self._target = outputs, loss.target.ravel()
-        per_row = outputs.shape[1] // len(loss.target)
-        self._weights = None if loss.weights is None else np.repeat(loss.weights, per_row)
-        residuals = (each - self._target for each in outputs)
-        self._errors = np.array([self._weighed(each) @ each for each in residuals])
-        self._products: dict[int, Array] = {}
+    Those are of the gaps from the best member, which single precision holds well enough.
+    """
+    target, members = loss.target.ravel(), len(outputs)
+    weights = np.ones(len(loss.target)) if loss.weights is None else loss.weights
+    roots = np.repeat(np.sqrt(weights), len(target) // len(weights))
+    errors = _in_parts(lambda some: [np.linalg.norm((it - target) * roots) for it in some], outputs)
+    best, factors = outputs[errors.argmin()], roots / (errors.min() or 1)
+    residual = (best - target) * factors
+    step = max(1, _CELLS_AT_ONCE // members)
 
-    def __call__(self, total: Array, picks: list[int]) -> Array:
-        if picks:
-            if picks[-1] not in self._products:
-                self._multiply(picks[-1])
-            self._errors = self._errors + 2 * self._products[picks[-1]]
-        return self._errors
+    @np.errstate(over="ignore", invalid="ignore")  # a member so far off is never picked
+    def multiply(part: int) -> tuple[Array, Array]:
+        products, with_residual = np.zeros((members, members)), np.zeros(members)
+        for start in range(part * step, len(target), _PARTS * step):
+            cells = slice(start, start + step)
+            gaps = outputs[:, cells] - best[cells]
+            gaps *= factors[cells]
+            with_residual += gaps @ residual[cells]
+            single = gaps.astype(np.float32)
+            products += single @ single.T
+        return products, with_residual
 
-    def _multiply(self, pick: int) -> None:
-        """One pass over the outputs also serves the members that are likeliest to be next."""
-        likely = [at for at in np.argsort(self._errors).tolist() if at not in self._products]
-        members = list(dict.fromkeys([pick, *likely]))[:_PRODUCTS_AT_ONCE]
-        residuals = self._outputs[members]
-        residuals -= self._target
-        residuals = self._weighed(residuals)
-        products = residuals @ self._outputs.T - (residuals @ self._target)[:, None]
-        self._products.update(zip(members, products, strict=True))
+    with np.errstate(invalid="ignore"):
+        parts = zip(*parallel_map(multiply, range(_PARTS)), strict=True)
+        products, with_residual = (np.sum(each, axis=0) for each in parts)
+    products[~np.isfinite(products)] = np.inf
 
-    def _weighed(self, residuals: Array) -> Array:
-        return residuals if self._weights is None else residuals * self._weights
+    def trials(total: Array, picks: list[int]) -> Array:
+        cross = (len(picks) + 1) * with_residual + products[picks].sum(axis=0)
+        return products.diagonal() + 2 * cross if picks else errors
+
+    return trials
 
 
 def _log_trials(of_truth: Array, total: Array, picks: list[int]) -> Array:
     from voteql.builtin.combiners.greedy_kernels import log_sums
 
     floor = np.float32(SMALLEST_PROBABILITY * (len(picks) + 1))
-    return -log_sums(of_truth, total.astype(np.float32), floor)
+    so_far = total.astype(np.float32)
+    return -_in_parts(lambda some: log_sums(some, so_far, floor), of_truth)
 
 
 def _absolute_trials(outputs: Array, loss: KnownLoss) -> Trials:
     from voteql.builtin.combiners.greedy_kernels import absolute_sums
 
     # Scaled, so that single precision holds residuals of any size.
-    factor = 1 / (np.abs(outputs[0] - loss.target).max() or np.abs(loss.target).max() or 1)
+    sample = slice(None, None, 1 + len(loss.target) // _SAMPLE_ROWS)
+    usual = np.median(np.abs(outputs[:, sample] - loss.target[sample]).mean(axis=1))
+    factor = 1 / (usual or np.abs(loss.target).max() or 1)
     factors = factor if loss.weights is None else factor * loss.weights / loss.weights.max()
     residuals = np.empty(outputs.shape, dtype=np.float32)
     with np.errstate(over="ignore"):  # a member that is so much worse is never picked
@@ -80,7 +91,11 @@ def _absolute_trials(outputs: Array, loss: KnownLoss) -> Trials:
             residual[:] = (output - loss.target) * factors
 
     def trials(total: Array, picks: list[int]) -> Array:
-        so_far = (total - len(picks) * loss.target) * factors
-        return absolute_sums(residuals, so_far.astype(np.float32))
+        so_far = ((total - len(picks) * loss.target) * factors).astype(np.float32)
+        return _in_parts(lambda some: absolute_sums(some, so_far), residuals)
 
     return trials
+
+
+def _in_parts(per_member: Callable[[Array], ArrayLike], outputs: Array) -> Array:
+    return np.concatenate(parallel_map(per_member, np.array_split(outputs, _PARTS)))
