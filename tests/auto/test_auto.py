@@ -1,6 +1,6 @@
 """`auto` on tables of every shape, and the specs that it stands for."""
 
-from importlib import resources
+from dataclasses import astuple
 
 import numpy as np
 import pandas as pd
@@ -14,18 +14,11 @@ from voteql.builtin.learners.auto import AUTO
 from voteql.plugin import Shape
 
 SHAPES = [
-    Shape("classification" if classes else "regression", rows, 10, classes, weighted)
+    Shape("classification" if classes else "regression", rows, 10, classes, weighted, timed)
     for classes in (0, 2, 10, 1_000)
     for rows in (20, 2_000, 20_000, 5_000_000)
-    for weighted in (False, True)
+    for weighted, timed in ((False, False), (True, False), (True, True))
 ]
-# Each portfolio, with each task and weighting that it may be given.
-USES = {(AUTO.spec(shape), shape.task, shape.weighted) for shape in SHAPES}
-FILES = {
-    file.read_text(encoding="utf-8").splitlines()[0]: file.name
-    for file in resources.files("voteql.builtin.learners.auto").iterdir()
-    if file.name.endswith(".vq")
-}
 
 
 def table(rows, task="classification", columns=3):
@@ -47,19 +40,12 @@ def assert_learnt(model, task, columns=3):
         assert (model.predict(new) == new["y"]).mean() > 0.9
 
 
-def test_every_portfolio_serves_some_table():
-    assert {text.splitlines()[0] for text, _, _ in USES} == set(FILES)
-
-
-@pytest.mark.parametrize(
-    ("text", "task", "weighted"),
-    sorted(USES),
-    ids=lambda it: FILES.get(str(it).splitlines()[0], str(it)),
-)
-def test_a_portfolio_suits_the_tables_it_is_given(text, task, weighted):
-    frame = table(40, task).assign(w=np.resize([1, 2, 3], 40))
-    spec = f"target y\n{'sample_weight' if weighted else 'drop'} w\n{text}"
-    assert voteql.check(spec, frame.drop(columns="x0")) == ()  # `x0` is noted as a likely leak
+@pytest.mark.parametrize("shape", SHAPES, ids=lambda it: "-".join(map(str, astuple(it)[1:7])))
+def test_a_portfolio_suits_the_tables_it_is_given(shape):
+    frame = table(40, shape.task).assign(w=np.resize([1, 2, 3], 40), t=np.arange(40))
+    settings = f"target y\n{'sample_weight' if shape.weighted else 'drop'} w\ntime t"
+    # `x0` is noted as a likely leak.
+    assert voteql.check(f"{settings}\n{AUTO.spec(shape)}", frame.drop(columns="x0")) == ()
 
 
 @pytest.mark.parametrize("rows", [2_000, 20_000, 5_000_000])

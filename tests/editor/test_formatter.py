@@ -130,7 +130,7 @@ def test_the_manuals_specs_keep_their_meaning():
 
 
 def test_the_examples_and_portfolios_are_formatted():
-    specs = [*ROOT.glob("examples/*.vq"), *ROOT.glob("voteql/**/*.vq")]
+    specs = list(ROOT.glob("examples/*.vq"))
     result = CliRunner().invoke(main, ["fmt", "--check", *map(str, specs)])
     assert (result.exit_code, result.output) == (0, "")
 

@@ -27,6 +27,11 @@ class Votes:
     n_classes: int
     features: Array | None = None
 
+    def take(self, rows: Array) -> Votes:
+        weights = self.weights[:, rows] if self.weights.shape[1] > 1 else self.weights
+        features = None if self.features is None else self.features[rows]
+        return Votes(self.values[:, rows], weights, self.n_classes, features)
+
     def sparse(self) -> SparseVotes:
         members, rows = self.values.shape[:2]
         at_row, member = np.nonzero(np.broadcast_to(self.weights, (members, rows)).T)

@@ -257,19 +257,8 @@ def _learn_from_columns(
 def learn(
     training: RuleTraining, votes: Votes, gives: tuple[Gives, ...], frame: Frame
 ) -> dict[str, Array]:
-    rule, n_classes, y = training.config.definition, len(frame.labels), frame.y
-    truth = Truth(
-        frame.in_own_units(y), frame.weights, n_classes, training.positive, training.costs
-    )
-
-    def held_out(metric: str) -> HeldOut:
-        loss = partial(_loss, registry()[metric], truth, frame)
-        held = HeldOut(votes, gives, y, frame.weights, metric, loss, times=frame.times)
-        return replace(held, rescaled=bool(frame.table.target_steps))
-
-    stand_in = held_out(training.stand_in) if training.stand_in else None
-    examples = replace(held_out(training.metric), stand_in=stand_in)
-    learned = rule.fit(examples, **training.config.options)
+    rule = training.config.definition
+    learned = rule.fit(_held_out(training, votes, gives, frame), **training.config.options)
     arrays = {_OWN + name: np.asarray(array) for name, array in learned.arrays.items()}
     for name, figure in learned.figures.items():
         if np.shape(figure) not in ((), (len(gives),)):
@@ -282,6 +271,24 @@ def learn(
     if not (one_each and weights.min() >= 0 and 0 < weights.sum() < np.inf):
         raise ValueError(f"`{rule.name}` must give each member a weight from 0, and not all 0")
     return arrays | {_WEIGHTS: weights / weights.sum()}
+
+
+def _held_out(
+    training: RuleTraining, votes: Votes, gives: tuple[Gives, ...], frame: Frame
+) -> HeldOut:
+    own = frame.in_own_units(frame.y)
+    truth = Truth(own, frame.weights, len(frame.labels), training.positive, training.costs)
+
+    def under(metric: str) -> HeldOut:
+        loss = partial(_loss, registry()[metric], truth, frame)
+        held = HeldOut(votes, gives, frame.y, frame.weights, metric, loss, times=frame.times)
+        return replace(held, rescaled=bool(frame.table.target_steps))
+
+    def take(rows: Array) -> HeldOut:
+        return _held_out(training, votes.take(rows), gives, frame.take(rows))
+
+    stand_in = under(training.stand_in) if training.stand_in else None
+    return replace(under(training.metric), stand_in=stand_in, take=take)
 
 
 def _loss(metric: Metric, truth: Truth, frame: Frame, outputs: Array) -> float:

@@ -78,6 +78,8 @@ class TargetStepNode(Node):
         """The job that gives its `Units`, and the training rows in those."""
         owner = StepOwner.of(self.config, self.column)
         units = builder.add("lazy", owner, _fit_units, self.config, self.column, train.job)
+        if self.config.definition.keeps_units:
+            return units, train
         frame = builder.add("lazy", owner, _converted, self.config.name, units, train.job)
         return units, train.remade(frame)
 

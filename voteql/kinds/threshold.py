@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,8 @@ def check_clause(clause: syntax.Clause) -> None:
 
 def add_clause(node: Node, call: ClauseCall) -> Node:
     clause, context = call.written, call.context
+    if isinstance(node, ThresholdNode) and node.is_default:
+        node = replace(node.model, text=node.text, span=node.span, origin=node.origin)
     if has_threshold(node):
         raise already_has(node, clause)
     require_output("`threshold`", "probabilities", [node])
@@ -127,6 +129,7 @@ class ThresholdNode(HeldOutClauseNode):
 
     policy: Policy
     metric: Config[Metric] | None  # what a learned threshold serves
+    is_default: bool = field(default=False, compare=False)  # a recipe's, which a clause replaces
 
     @property
     def rivals(self) -> tuple[Node, ...]:

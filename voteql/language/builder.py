@@ -82,6 +82,9 @@ class TreeBuilder(Transformer[Token, Any]):
     def sweep(self, *parts: Any) -> Value:
         return Value("sweep", _cover(parts[0], parts[-1]), items=parts[1:-1])
 
+    def range(self, low: Word, high: Word) -> Value:
+        return Value("range", _cover(low, high), items=(_scalar(low), _scalar(high)))
+
     def mapping(self, *parts: Any) -> Value:
         items = tuple(item for pair in parts[1:-1] for item in pair)
         return Value("map", _cover(parts[0], parts[-1]), items=items)

@@ -13,7 +13,7 @@ from voteql.errors import Span
 class Value:
     """A scalar has `text`, unquoted. A map's `items` alternate keys and values."""
 
-    kind: Literal["number", "word", "string", "tuple", "map", "sweep"]
+    kind: Literal["number", "word", "string", "tuple", "map", "sweep", "range"]
     span: Span
     text: str = ""
     items: tuple[Value, ...] = ()

@@ -28,6 +28,7 @@ _SPELLING = {
     "THEN": "`then`",
     "_COMMA": "`,`",
     "_COLON": "`:`",
+    "_DOTS": "`..`",
 }
 _FORMS = {
     "target": "target COLUMN",

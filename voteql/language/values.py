@@ -32,6 +32,10 @@ class Bound:
     picks: tuple[Pick, ...]
 
 
+def labels_of(picks: Sequence[Pick]) -> str:
+    return ", ".join(pick.label for pick in picks if pick.label)
+
+
 def literal(value: Value) -> Any:
     match value.kind:
         case "number":
@@ -47,6 +51,9 @@ def literal(value: Value) -> Any:
             keys = [key.text for key in value.items[::2]]
             check_distinct(keys, value.span)
             return dict(zip(keys, map(literal, value.items[1::2]), strict=True))
+        case "range":
+            cure = "give a range to one option, as in `knn[k=1..30]`"
+            raise mistake("a range cannot stand here", cure, value.span)
         case "sweep":
             cure = "sweep whole values, such as `{(64, 32), (16, 8)}`"
             raise mistake("a sweep cannot stand here", cure, value.span)

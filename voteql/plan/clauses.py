@@ -49,7 +49,9 @@ def resolve_clauses(scope: Scope, claused: syntax.Claused, upstream: Upstream) -
     bounds = [Bound({}, {}, ())]
     with mistakes.noted():
         if taken:
-            bounds = Signature(taken.name, LEARNING).bind(taken.options, context.schema)
+            bounds = Signature(taken.name, LEARNING).bind(
+                taken.options, context.schema, upstream.seed
+            )
     variants = []
     with mistakes.noted():
         models = scope.resolve(model, upstream)
@@ -72,7 +74,9 @@ def resolve_clauses(scope: Scope, claused: syntax.Claused, upstream: Upstream) -
 def _call(scope: Scope, clause: syntax.Clause, upstream: Upstream, options: Bound) -> ClauseCall:
     def model_of(text: str) -> Node:
         numbers = Upstream(upstream.seed, frozenset({"numbers", "no_gaps"}), frozenset())
-        return scope.expand(parse(Source(clause.keyword, text)), clause.span, numbers)
+        return scope.expand(
+            parse(Source(clause.keyword, text)), clause.span, numbers, scope.context
+        )
 
     steps = upstream.prepared_for(Needs(), scope.context.seed).steps
     return ClauseCall(clause, scope.context, upstream.seed, options, steps, model_of)

@@ -71,7 +71,7 @@ def resolve_call(scope: Scope, call: syntax.Call, upstream: Upstream) -> list[Va
             check_form(call, definition)
         with mistakes.noted():
             signature = Signature(call.name, options_of(definition), brackets="()")
-            bounds = signature.bind(call.options, context.schema)
+            bounds = signature.bind(call.options, context.schema, upstream.seed)
     members: list[list[Variant]] = []
     for member in (*call.members, *(branch.model for branch in call.branches)):
         with mistakes.noted():

@@ -151,6 +151,7 @@ def _plan(
 ) -> Plan:
     roles = settings.roles
     constrained = bool(roles.group or roles.time)
+    shape = replace(shape, timed=bool(roles.time))
     mistakes = Mistakes()
     named, costs = tuple(metric for metric, _ in settings.metrics), None
     if settings.costs:

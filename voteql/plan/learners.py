@@ -20,16 +20,18 @@ from voteql.kinds.crowd import CrowdVoterNode
 from voteql.kinds.estimator import estimator_node
 from voteql.kinds.learner import LearnerNode
 from voteql.kinds.saved import saved_node
+from voteql.kinds.threshold import ThresholdNode
 from voteql.language import syntax
 from voteql.language.parser import parse
 from voteql.language.values import Bound, Pick
 from voteql.mistakes import Mistakes
 from voteql.plan import combiners
+from voteql.plan.metrics import check_metric, default_metrics, find_metric
 from voteql.plan.monotone import with_directions
 from voteql.plan.names import ROLES
 from voteql.plan.preparation import Upstream
 from voteql.plan.scope import Scope, Variant, blaming
-from voteql.plan.signature import Signature
+from voteql.plan.signature import Signature, spliced
 from voteql.plugin import definitions, options
 from voteql.plugin.definitions import Needs
 
@@ -50,13 +52,13 @@ def resolve_learner(scope: Scope, written: syntax.Name, upstream: Upstream) -> l
                 path = config.options[str(definition.positional)]
                 node = saved_node(context.guests.saved.get(path), context, written.span)
             elif isinstance(definition, definitions.Recipe):
-                node = _recipe(scope, config, written.span, upstream)
+                node = _recipe(scope, config, bound, written.span, upstream)
             else:
                 node = learner_node(context, config, upstream)
         node = scope.placed(node, written, written.name.text)
         return Variant(_calibrated_if_asked(context, node, bound, config.seed), bound.picks)
 
-    bounds = bind(written, definition, context.task, context.schema)
+    bounds = bind(written, definition, context.task, context.schema, upstream.seed)
     if isinstance(definition, definitions.Voter) and context.schema:
         option = str(definition.positional)
         bounds = [each for bound in bounds for each in _per_voter(bound, option, context.schema)]
@@ -100,7 +102,9 @@ def _calibrated_if_asked(context: Context, node: Node, bound: Bound, seed: int) 
     return combiners.calibrated(context, node, seed)
 
 
-def bind(written: syntax.Name, definition: Any, task: Task, schema: Schema | None) -> list[Bound]:
+def bind(
+    written: syntax.Name, definition: Any, task: Task, schema: Schema | None, seed: int = 0
+) -> list[Bound]:
     more = getattr(definition, "more_options", None)
     extra = () if isinstance(definition, ROLES["step"]) else (PROBABILITY,)
     signature = Signature(
@@ -111,7 +115,7 @@ def bind(written: syntax.Name, definition: Any, task: Task, schema: Schema | Non
     )
     # A voter's option is a column's name, and not one of the classes.
     return signature.bind(
-        written.options, None if isinstance(definition, definitions.Voter) else schema
+        written.options, None if isinstance(definition, definitions.Voter) else schema, seed
     )
 
 
@@ -140,17 +144,36 @@ _parse_once = lru_cache(maxsize=32)(parse)
 
 
 def _recipe(
-    scope: Scope, config: Config[definitions.Recipe], span: Span, upstream: Upstream
+    scope: Scope, config: Config[definitions.Recipe], bound: Bound, span: Span, upstream: Upstream
 ) -> Node:
-    text = config.definition.spec(scope.context.shape, **config.options)
+    context = _aimed(scope.context, config.definition, bound)
+    text = config.definition.spec(context.shape, **config.options)
     try:
         spec = _parse_once(Source(config.name, text))
-        node = scope.expand(spec, span, replace(upstream, seed=config.seed))
+        node = scope.expand(spec, span, replace(upstream, seed=config.seed), context)
     except VoteQLError as error:
         raise type(error)(*(replace(each, span=span) for each in error.diagnostics)) from None
     if config.definition.shows_members:
-        scope.context.recipes[config.name] = text
+        scope.context.recipes[spliced(span, bound.picks)] = text
+    if isinstance(node, ThresholdNode):
+        node = replace(node, is_default=True)
     return replace(node, opaque=not config.definition.shows_members)
+
+
+def _aimed(context: Context, recipe: definitions.Recipe, bound: Bound) -> Context:
+    """Inside a recipe, its `metric` option counts as the first of the spec's metrics."""
+    metrics = context.metrics
+    if options.LOSS in recipe.options and (span := bound.spans.get(options.LOSS.name)):
+        own = find_metric(syntax.Value("word", span, bound.values[options.LOSS.name]))
+        check_metric(context, own, span)
+        metrics = own, *metrics
+    if not metrics and context.costs is None:
+        return context
+    first = (metrics or default_metrics(context.task, has_costs=True))[0]
+    has_positive = context.schema is None or context.schema.positive is not None
+    takes_threshold = first.reads == "labels" and has_positive
+    shape = replace(context.shape, metric=first.name, metric_takes_threshold=takes_threshold)
+    return replace(context, shape=shape, metrics=metrics)
 
 
 def _voter(name: str, context: Context, span: Span) -> Node:

@@ -69,7 +69,7 @@ def _step(scope: Scope, step: syntax.Model, way: _Way) -> list[_Way]:
         return [way._replace(upstream=raw)]
     context, definition = scope.context, scope.find(step.name, "step")
     ways = []
-    for bound in bind(step, definition, context.task, context.schema):
+    for bound in bind(step, definition, context.task, context.schema, upstream.seed):
         config = config_of(definition, bound, upstream.seed)
         written = spliced(step.span, bound.picks)
         if isinstance(definition, TargetStep):

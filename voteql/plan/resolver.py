@@ -12,7 +12,7 @@ from voteql.kinds.common.node import Node
 from voteql.kinds.crowd import CrowdVoterNode
 from voteql.language import syntax
 from voteql.language.parser import too_deep
-from voteql.language.values import Pick
+from voteql.language.values import Pick, labels_of
 from voteql.plan import clauses, combiners, learners, names, pipes
 from voteql.plan.preparation import Upstream
 from voteql.plan.scope import Variant
@@ -60,7 +60,7 @@ class Resolver:
             return variants
         named = []
         for node, picks in variants:
-            chosen = ", ".join(pick.label for pick in picks)
+            chosen = labels_of(picks)
             text = f"{name.text}[{chosen}]" if chosen else name.text
             named.append(Variant(replace(node, text=text), picks))
         return named
@@ -120,9 +120,11 @@ class Resolver:
         origin = model if isinstance(model, syntax.Name) and not self._recipe else node.origin
         return replace(node, text=text, piped=piped, span=self._recipe or model.span, origin=origin)
 
-    def expand(self, recipe: syntax.Spec, span: Span, upstream: Upstream) -> Node:
-        inner = Resolver(recipe, self.context, self._depth + 1, self._recipe or span)
-        return inner.statement(len(recipe.statements) - 1, upstream)[0].node
+    def expand(self, recipe: syntax.Spec, span: Span, upstream: Upstream, context: Context) -> Node:
+        inner = Resolver(recipe, context, self._depth + 1, self._recipe or span)
+        node = inner.statement(len(recipe.statements) - 1, upstream)[0].node
+        self.context.resolved = context.resolved  # which may be a copy
+        return node
 
     def breadth(self, model: syntax.Model, upstream: Upstream) -> int | None:
         try:
@@ -131,7 +133,8 @@ class Resolver:
             raise
         except VoteQLError:
             uses = [part for part in syntax.walk(model) if isinstance(part, syntax.Name)]
-            unsure = "{" in model.span.text or any(use.name.text in self._named for use in uses)
+            swept = "{" in model.span.text or ".." in model.span.text
+            unsure = swept or any(use.name.text in self._named for use in uses)
             return None if unsure else 1
 
     def _is_named(self, name: str) -> bool:
@@ -145,7 +148,7 @@ class Resolver:
             )
         variants = []
         for node, picks in self.statement(self._named[use.name.text].position, upstream):
-            whole = Pick(use.span, node.text, ", ".join(pick.label for pick in picks))
+            whole = Pick(use.span, node.text, labels_of(picks))
             node = replace(node, span=self._recipe or use.span, piped=upstream.piped)
             variants.append(Variant(node, (whole,) if picks else ()))
         return variants

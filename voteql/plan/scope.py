@@ -30,7 +30,7 @@ class Scope(Protocol):
     def placed(self, node: Node, model: syntax.Model, text: str) -> Node:
         """`node`, knowing where it was written and what to call itself."""
 
-    def expand(self, recipe: syntax.Spec, span: Span, upstream: Upstream) -> Node:
+    def expand(self, recipe: syntax.Spec, span: Span, upstream: Upstream, context: Context) -> Node:
         """The last model of a recipe's text, for its use at `span`."""
 
     def breadth(self, model: syntax.Model, upstream: Upstream) -> int | None:

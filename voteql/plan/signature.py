@@ -6,7 +6,7 @@ import itertools
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from voteql import limits
 from voteql.data.cells.labels import find_label
@@ -17,6 +17,7 @@ from voteql.language.statements import CLAUSES
 from voteql.language.syntax import Argument, Value
 from voteql.language.values import Bound, Pick, check_distinct, literal
 from voteql.mistakes import Mistakes
+from voteql.plan.ranges import TRIALS, OptionRange, spread, without_trials
 from voteql.plugin import options as kinds
 from voteql.plugin.options import Kind, Option
 
@@ -37,6 +38,16 @@ _RESTRICTED = {
 }
 
 
+_Written = dict[str, tuple[Option, Value]]
+
+
+class _Choice(NamedTuple):
+    """Values that go together in one of a sweep's models."""
+
+    values: dict[str, Any]
+    picks: tuple[Pick, ...]
+
+
 @dataclass(frozen=True)
 class Signature:
     name: Value
@@ -45,33 +56,42 @@ class Signature:
     more: Callable[[], Sequence[str]] = tuple
     brackets: str = "[]"
 
-    def bind(self, arguments: Sequence[Argument], schema: Schema | None) -> list[Bound]:
+    def bind(
+        self, arguments: Sequence[Argument], schema: Schema | None, seed: int = 0
+    ) -> list[Bound]:
+        """`seed` places the points of any ranges, unless the arguments have a seed of their own."""
         mistakes = Mistakes()
         written = self._match(arguments, mistakes)
-        sweeps = [value for _, value in written.values() if value.kind == "sweep"]
+        trials = _take_trials(written, arguments)
+        ranged = {name: pair for name, pair in written.items() if pair[1].kind == "range"}
+        others = [pair for name, pair in written.items() if name not in ranged]
+        sweeps = [value for _, value in others if value.kind == "sweep"]
+        size = math.prod(len(sweep.items) for sweep in sweeps)
         with mistakes.noted():
             if sweeps:
-                check_sweep(math.prod(len(sweep.items) for sweep in sweeps), sweeps[-1].span)
-            choices = Mistakes.each(
-                lambda pair: _choices(pair[0], pair[1], schema), written.values()
-            )
+                check_sweep(size, sweeps[-1].span)
+            choices = Mistakes.each(lambda pair: _choices(*pair, schema), others)
         mistakes.raise_any()
+        if ranged or trials:
+            own = written.get(kinds.SEED.name)
+            seed = literal(own[1]) if own and own[1].kind == "number" else seed
+            choices.append(_points(ranged, trials, seed))
+        if ranged and sweeps:
+            check_sweep(size * len(choices[-1]), sweeps[-1].span)
         defaults = {option.name: option.default for option in self.options}
         spans = {name: value.span for name, (_, value) in written.items()}
         return [
             Bound(
-                defaults | {name: value for name, (value, _) in zip(written, chosen, strict=True)},
+                defaults | {name: value for each in chosen for name, value in each.values.items()},
                 spans,
-                tuple(pick for _, pick in chosen if pick),
+                tuple(pick for each in chosen for pick in each.picks),
             )
             for chosen in itertools.product(*choices)
         ]
 
-    def _match(
-        self, arguments: Sequence[Argument], mistakes: Mistakes
-    ) -> dict[str, tuple[Option, Value]]:
+    def _match(self, arguments: Sequence[Argument], mistakes: Mistakes) -> _Written:
         known = {name: each for each in self.options for name in (each.name, *each.aliases)}
-        written: dict[str, tuple[Option, Value]] = {}
+        written: _Written = {}
         bare = tuple(argument.value for argument in arguments if argument.key is None)
         if self.positional and known[self.positional].kind is kinds.COLUMNS and bare:
             span = bare[0].span.to(bare[-1].span)
@@ -111,6 +131,8 @@ class Signature:
             key, value = value, Value("word", value.span, "true")
         if key.text in known:
             return known[key.text], value
+        if key.text == TRIALS.name and known:
+            return TRIALS, value
         if key.text in (more := self.more()):
             return Option(key.text, _RESTRICTED.get(key.text, _UNDECLARED), None, ""), value
         cure = did_you_mean(key.text, [*known, *more]) or self._offer(known)
@@ -140,13 +162,47 @@ def spliced(span: Span, picks: Iterable[Pick]) -> str:
     return "".join(map(one_line, [*pieces, text[start : span.end]]))
 
 
-def _choices(option: Option, value: Value, schema: Schema | None) -> list[tuple[Any, Pick | None]]:
-    def choice(item: Value) -> tuple[Any, Pick | None]:
-        text = one_line(item.span.text)
-        pick = None if item is value else Pick(value.span, text, f"{option.name}={text}")
-        return _checked(option, item, schema), pick
+def _choices(option: Option, value: Value, schema: Schema | None) -> list[_Choice]:
+    def choice(item: Value) -> _Choice:
+        picks = () if item is value else (_pick(option, value, one_line(item.span.text)),)
+        return _Choice({option.name: _checked(option, item, schema)}, picks)
 
     return Mistakes.each(choice, value.items if value.kind == "sweep" else [value])
+
+
+def _pick(option: Option, whole: Value, text: str) -> Pick:
+    return Pick(whole.span, text, f"{option.name}={text}")
+
+
+def _take_trials(written: _Written, arguments: Sequence[Argument]) -> Argument | None:
+    # A definition may have its own option of that name.
+    if TRIALS.name not in written or written[TRIALS.name][0] is not TRIALS:
+        return None
+    _, value = written.pop(TRIALS.name)
+    return next((each for each in arguments if each.value is value), Argument(None, value))
+
+
+def _points(ranged: _Written, trials: Argument | None, seed: int) -> list[_Choice]:
+    if trials and not ranged:
+        cure = "give an option a range, such as `1..30`, or leave out `trials`"
+        raise mistake("`trials` counts the points of ranges, and there are none", cure, trials.span)
+
+    def checked(name: str) -> OptionRange:
+        option, value = ranged[name]
+        Mistakes.each(lambda end: _checked(option, end, None), value.items)
+        return OptionRange.of(option, value)
+
+    def point(texts: tuple[str, ...]) -> _Choice:
+        values, picks = {}, []
+        for name, (option, value) in ranged.items():
+            text = texts[names.index(name)]
+            values[name] = _checked(option, Value("number", value.span, text), None)
+            picks.append(_pick(option, value, text))
+        return _Choice(values, (*picks, without_trials(trials.span)) if trials else tuple(picks))
+
+    names = sorted(ranged)  # so the order in which they are written moves no point
+    count = _checked(TRIALS, trials.value, None) if trials else TRIALS.default
+    return [point(texts) for texts in spread(Mistakes.each(checked, names), count, seed)]
 
 
 def _checked(option: Option, value: Value, schema: Schema | None) -> Any:

@@ -96,6 +96,7 @@ class TargetStep(Definition):
 
     fit: Callable[..., TargetTransformer]
     tasks: tuple[Task, ...] = REGRESSION
+    keeps_units: bool = False  # `forward` changes nothing, so its model shares others' fits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,13 +163,17 @@ class ModelFile(Definition):
 
 @dataclass(frozen=True)
 class Shape:
-    """The size of the table, as far as a recipe may depend on it."""
+    """The table and what is asked of it, as far as a recipe may depend on them."""
 
     task: Task
     rows: int
     columns: int
     n_classes: int
     weighted: bool
+    timed: bool = False  # the spec declares `time`
+    # The recipe's `metric` option; else the spec's first, which under `costs` is `cost` by default.
+    metric: str | None = None
+    metric_takes_threshold: bool = False  # it reads labels, and one class is the positive one
 
 
 @dataclass(frozen=True, kw_only=True)

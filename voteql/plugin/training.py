@@ -52,6 +52,7 @@ class Training:
     seed: int
     splitter: InnerSplitter
     texts: TextsByColumn = field(default_factory=dict)
+    times: Array | None = None  # under `time`, each row's; the fit will be asked about later ones
 
     @property
     def task(self) -> Task:
@@ -166,6 +167,7 @@ class HeldOut:
     stand_in: HeldOut | None = None
     times: Array | None = None  # under `time`, each row's; the rows stay in the table's order
     rescaled: bool = False  # `y` and the votes are in a target step's units; `loss` converts them
+    take: Callable[[Array], HeldOut] | None = None  # the same, on the rows at those positions
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ def voteql_steps() -> Iterable[Step | TargetStep]:
         encode.ENCODE,
         words.WORDS,
         targets.LOG_TARGET,
+        targets.CLIP_TARGET,
         targets.RELATIVE,
         targets.OFFSET,
     )
@@ -52,6 +53,8 @@ def voteql_formats() -> Iterable[Format]:
         Format.of("level_means", encode.LevelMeans),
         Format.of("calendar", encode.Calendar),
         Format.of("logarithm", targets.Logarithm),
+        Format.of("same_units", targets.SameUnits),
+        Format.of("target_range", targets.TargetRange),
         Format.of("ratio", targets.Ratio),
         Format.of("difference", targets.Difference),
         Format.of("worded", words.Worded),

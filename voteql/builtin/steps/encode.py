@@ -34,6 +34,10 @@ def _codes(cells: Array) -> Array:
     return np.where(np.isnan(cells), 0, cells + 2).astype(np.intp)
 
 
+def _months(days: Array) -> Array:
+    return days.astype(np.int64).astype("M8[D]").astype("M8[M]")
+
+
 @dataclass(frozen=True)
 class Indicators(Stored):
     codes: Array
@@ -73,15 +77,29 @@ class Calendar(Stored):
     """The day's number, then its month, day of the month, weekday and hour."""
 
     width: int  # 4 leaves out the hour
+    # Under `time`, the month's number stands in for the day's, and stops at training's last.
+    # Within one year, the day's number is so nearly a sum of the month and the day of the month
+    # that a linear model gives all three huge slopes, which cease to cancel in January.
+    last_month: int | None = None
+
+    @staticmethod
+    def of(cells: Array, for_later_rows: bool) -> Calendar:
+        known = cells[~np.isnan(cells)]
+        width = 5 if (known % _DAY).any() else 4
+        if not (for_later_rows and len(known)):
+            return Calendar(width)
+        return Calendar(width, int(_months(known.max() // _DAY).astype(np.int64)))
 
     def check(self) -> None:
         require(self.width in (4, 5), "it has the wrong width")
+        require(abs(self.last_month or 0) < 2**63, "its last month is out of range")
 
     def fill(self, cells: Array, out: Array) -> None:
         days = (np.nan_to_num(cells) // _DAY).astype(np.int64)
-        months = days.astype("M8[D]").astype("M8[M]")
-        starts = months.astype("M8[D]").astype(np.int64)
-        parts = [cells / _DAY, months.astype(np.int64) % 12, days - starts, (days + 3) % 7]
+        months = _months(days)
+        numbers, starts = months.astype(np.int64), months.astype("M8[D]").astype(np.int64)
+        trend = cells / _DAY if self.last_month is None else np.minimum(numbers, self.last_month)
+        parts = [trend, numbers % 12, days - starts, (days + 3) % 7]
         out[:] = [*parts, cells % _DAY / 3_600][: self.width]
         out[:, np.isnan(cells)] = np.nan
 
@@ -132,7 +150,7 @@ def _fit(training: Training, levels: int) -> FittedStep:
     for column, feature in enumerate(features):
         coder: Coder
         if feature.kind == "date":
-            coder = Calendar(5 if np.nan_to_num(X[:, column] % _DAY).any() else 4)
+            coder = Calendar.of(X[:, column], for_later_rows=training.times is not None)
         elif feature.kind == "category":
             codes = np.flatnonzero(np.bincount(_codes(X[:, column])))
             coder = Indicators(codes)

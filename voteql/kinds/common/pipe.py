@@ -72,9 +72,8 @@ def training_of(frame: Frame, seed: int) -> Training:
     splitter = Splitter(frame.table, frame.rows, bool(frame.labels), seed)
     X = frame.X.view()
     X.flags.writeable = False
-    return Training(
-        X, frame.y, frame.weights, frame.labels, frame.features, seed, splitter, frame.table.texts
-    )
+    rows = X, frame.y, frame.weights, frame.labels, frame.features
+    return Training(*rows, seed, splitter, frame.table.texts, frame.times)
 
 
 def _fit_step(step: Config[Step], frame: Frame) -> tuple[FittedStep, Frame]:

@@ -1,41 +1,50 @@
-"""`auto`: a portfolio written in VoteQL, one spec for each size of table."""
+"""`auto`: writes a spec that suits the table's size, its order and the metric."""
 
-import re
-from importlib import resources
+import textwrap
 
+from voteql.builtin.learners.auto.aim import aim_of
+from voteql.builtin.learners.auto.portfolio import portfolio_for
 from voteql.plugin import Recipe, Shape, options
 
-_TINY_ROWS = 500
-_SMALL_ROWS = 2_500
-# An SVM compares classes in pairs, so more classes let it take more rows.
-_SMALL_ROWS_PER_CLASS = 1_250
-_MEDIUM_ROWS = 50_000
-_BOOSTED_CLASSES = 30
+_LINE_WIDTH = 100
+_PERIODS = 10
 
 
-def _portfolio(shape: Shape) -> str:
-    if shape.n_classes > _BOOSTED_CLASSES:
-        return "many_classes"
-    if shape.task == "regression":
-        if shape.rows <= _SMALL_ROWS:
-            return "small_regression"
-    elif shape.rows <= _TINY_ROWS and not shape.weighted:  # `lda` takes no weights
-        return "tiny_classification"
-    elif shape.rows <= _SMALL_ROWS_PER_CLASS * shape.n_classes:
-        return "small_classification"
-    return "medium" if shape.rows <= _MEDIUM_ROWS else "large"
+def _spec(shape: Shape, metric: str | None = None) -> str:
+    """The planner has put `metric` into the shape; its line here is for those who copy the text."""
+    aim = aim_of(shape)
+    portfolio = portfolio_for(shape, aim)
+    arguments = list(portfolio.members)
+    if portfolio.folds:
+        arguments.append(f"cv={portfolio.folds}")
+    if shape.timed:
+        arguments.append(f"periods={_PERIODS}")
+    if portfolio.calibrated:
+        arguments.append("calibrate=true")
+    if aim.threshold:
+        # Weights that suit a metric at one half are poor at any other threshold.
+        arguments.append("metric=log_loss")
+    lines = [f"metrics {shape.metric}", ""] if metric else []
+    lines += [f"let {name} = {model}" for name, model in portfolio.members.items()]
+    clause = f" threshold {aim.threshold}" if aim.threshold else ""
+    lines += ["", f"greedy({', '.join(arguments)}){clause}"]
+    return "".join(_wrapped(line) + "\n" for line in lines)
 
 
-def _spec(shape: Shape) -> str:
-    text = resources.files(__name__).joinpath(f"{_portfolio(shape)}.vq").read_text(encoding="utf-8")
-    # The larger portfolios serve both tasks, and values have no temperature.
-    return text if shape.task == "classification" else re.sub(r",\s*calibrate=true", "", text)
+def _wrapped(line: str) -> str:
+    """Only the last brackets are long, and a statement runs on inside them."""
+    if len(line) <= _LINE_WIDTH:
+        return line
+    opening, closing = "[]" if line.endswith("]") else "()"
+    start, end = line.rindex(opening) + 1, line.rindex(closing)
+    inside = textwrap.indent(textwrap.fill(line[start:end], _LINE_WIDTH - 2), "  ")
+    return f"{line[:start]}\n{inside}\n{line[end:]}"
 
 
 AUTO = Recipe(
     name="auto",
     summary="a strong portfolio under a learned combiner; `voteql explain` prints it",
-    options=(options.SEED,),
+    options=(options.LOSS, options.SEED),
     spec=_spec,
     shows_members=True,
 )
