@@ -77,10 +77,10 @@ def test_the_starting_spec_states_what_was_found():
         "task classification",
         "id row",
         "evaluate kfold(5)",
-        "ensemble vote = soft(lr, rf, gbm)",
+        "ensemble model = auto",
     ]
     assert "# time day" in spec
-    assert starter(text, "x")[1][-1] == "ensemble vote = mean(lr, rf, gbm)"
+    assert starter(text, "x")[1][1] == "task regression"
 
 
 def test_log_target_is_suggested_only_for_a_long_upper_tail():

@@ -23,6 +23,10 @@ from voteql.errors import VoteQLError, counted
 
 _MOST_NAMES = 30
 _WIDTH = 88
+_MODEL_LINES = (
+    "# `voteql explain` prints the members of `auto` as a spec, to copy and change.",
+    "ensemble model = auto",
+)
 
 
 def starter_spec(table: Table, target: str | None) -> str:
@@ -32,7 +36,7 @@ def starter_spec(table: Table, target: str | None) -> str:
         target, doubt = _guess_target(table)
         lines += _comment(doubt)
     if target is None:
-        return "\n".join([*lines, "# target COLUMN", "", "ensemble vote = soft(lr, rf, gbm)", ""])
+        return "\n".join([*lines, "# target COLUMN", "", *_MODEL_LINES, ""])
     schema, choices = _schema(table, target)
     lines += [f"target {in_spec(schema.target or target)}", f"task {schema.task}"]
     if schema.classes:
@@ -44,11 +48,10 @@ def starter_spec(table: Table, target: str | None) -> str:
         skewed = schema.task == "regression" and _wants_logarithm(np.asarray(dataset.y))
         for note in (*dataset.notes, *leak_notes(dataset, schema)):
             lines += _comment(f"Note: {note.text}")
-    combiner = "soft" if schema.task == "classification" else "mean"
-    lines += ["", *_splitting_lines(schema), "", f"ensemble vote = {combiner}(lr, rf, gbm)"]
+    lines += ["", *_splitting_lines(schema), "", *_MODEL_LINES]
     if skewed:
         lines += _comment("The target is skewed. Models often do better on its logarithm:")
-        lines += ["# ensemble logged = log_target | mean(lr, rf, gbm)"]
+        lines += ["# ensemble logged = log_target | auto"]
     return "\n".join([*lines, ""])
 
 
