@@ -64,11 +64,12 @@ def test_its_metric_is_checked(metric, message):
         voteql.check(f"auto[metric={metric}]", risks(200, 0))
 
 
-def test_a_date_does_not_run_away_in_the_new_year():
+def test_a_date_does_not_run_away_in_the_new_year(tmp_path):
     days = np.datetime64("2021-03-01") + np.arange(400)
     y = np.random.default_rng(0).normal(size=400) + np.sin(np.arange(400) / 20)
     table = pl.DataFrame({"day": days, "y": y})
-    model = voteql.fit("target y\ntime day\nlr", table[:200])
+    voteql.fit("target y\ntime day\nlr", table[:200]).save(tmp_path / "model.vqm")
+    model = voteql.load(tmp_path / "model.vqm")
     later = pl.DataFrame({"day": days[200] + np.arange(0, 9_000, 7)})
     assert np.abs(model.predict(later)).max() < np.abs(y).max()
 

@@ -82,6 +82,10 @@ MODELS = {
         'soft((lr threshold learned), (nb threshold costs)) threshold 0.3\ncosts {"yes": 3}',
     ),
     "bounds": ("value", "log_target | mean(relative[spend] | lr, offset[age] | knn) interval 0.8"),
+    "bounded": (
+        "value",
+        "greedy(clip_target | ridge, offset[spend] | log_target[if=skewed] | lr)",
+    ),
     "ties": ("left", "hard(constant[yes], constant[no])"),
     "values": (
         "value",

@@ -41,7 +41,7 @@ _RESTRICTED = {
 _Written = dict[str, tuple[Option, Value]]
 
 
-class _Choice(NamedTuple):
+class _JointValues(NamedTuple):
     """Values that go together in one of a sweep's models."""
 
     values: dict[str, Any]
@@ -162,10 +162,10 @@ def spliced(span: Span, picks: Iterable[Pick]) -> str:
     return "".join(map(one_line, [*pieces, text[start : span.end]]))
 
 
-def _choices(option: Option, value: Value, schema: Schema | None) -> list[_Choice]:
-    def choice(item: Value) -> _Choice:
+def _choices(option: Option, value: Value, schema: Schema | None) -> list[_JointValues]:
+    def choice(item: Value) -> _JointValues:
         picks = () if item is value else (_pick(option, value, one_line(item.span.text)),)
-        return _Choice({option.name: _checked(option, item, schema)}, picks)
+        return _JointValues({option.name: _checked(option, item, schema)}, picks)
 
     return Mistakes.each(choice, value.items if value.kind == "sweep" else [value])
 
@@ -182,7 +182,7 @@ def _take_trials(written: _Written, arguments: Sequence[Argument]) -> Argument |
     return next((each for each in arguments if each.value is value), Argument(None, value))
 
 
-def _points(ranged: _Written, trials: Argument | None, seed: int) -> list[_Choice]:
+def _points(ranged: _Written, trials: Argument | None, seed: int) -> list[_JointValues]:
     if trials and not ranged:
         cure = "give an option a range, such as `1..30`, or leave out `trials`"
         raise mistake("`trials` counts the points of ranges, and there are none", cure, trials.span)
@@ -192,13 +192,15 @@ def _points(ranged: _Written, trials: Argument | None, seed: int) -> list[_Choic
         Mistakes.each(lambda end: _checked(option, end, None), value.items)
         return OptionRange.of(option, value)
 
-    def point(texts: tuple[str, ...]) -> _Choice:
+    def point(texts: tuple[str, ...]) -> _JointValues:
         values, picks = {}, []
         for name, (option, value) in ranged.items():
             text = texts[names.index(name)]
             values[name] = _checked(option, Value("number", value.span, text), None)
             picks.append(_pick(option, value, text))
-        return _Choice(values, (*picks, without_trials(trials.span)) if trials else tuple(picks))
+        return _JointValues(
+            values, (*picks, without_trials(trials.span)) if trials else tuple(picks)
+        )
 
     names = sorted(ranged)  # so the order in which they are written moves no point
     count = _checked(TRIALS, trials.value, None) if trials else TRIALS.default
