@@ -17,6 +17,7 @@ SUITES = (
     "crowds",
     "selection",
     "serving",
+    "reasons",
     "runs",
     "text",
     "wide",

@@ -14,11 +14,12 @@ if TYPE_CHECKING:
     from voteql.api.run import check, explain, run
     from voteql.core.decision import Decision
     from voteql.errors import DriftWarning, RunError, VoteQLError
+    from voteql.reasons import Reasons
     from voteql.report.results import Results
 
 __all__ = [
-    "Decision", "DriftWarning", "Model", "Results", "RunError", "VoteQLClassifier", "VoteQLError",
-    "VoteQLRegressor", "check", "combine", "explain", "fit", "load", "run",
+    "Decision", "DriftWarning", "Model", "Reasons", "Results", "RunError", "VoteQLClassifier",
+    "VoteQLError", "VoteQLRegressor", "check", "combine", "explain", "fit", "load", "run",
 ]  # fmt: skip
 
 # Imported on first use, so that `voteql --help` and a syntax error wait for no large library.
@@ -29,6 +30,7 @@ _HOMES = {
     "api.run": ("check", "explain", "run"),
     "core.decision": ("Decision",),
     "errors": ("DriftWarning", "RunError", "VoteQLError"),
+    "reasons": ("Reasons",),
     "report.results": ("Results",),
 }
 

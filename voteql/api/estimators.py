@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import narwhals.dependencies
 import numpy as np
@@ -32,6 +32,9 @@ from voteql.plan.draft import Draft, draft
 from voteql.plan.survey import saved_files
 from voteql.registry import Registry, registry
 from voteql.trained import PROPORTIONS
+
+if TYPE_CHECKING:
+    from voteql.reasons import Reasons
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
@@ -92,6 +95,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def decide(self, X: Any) -> Decision:
         """Each row's prediction, scores, and whether it is rejected."""
         return self.model_.decide(self._table(X))
+
+    def reasons(self, X: Any) -> Reasons:
+        """Each column's Shapley effect on each row's answer."""
+        return self.model_.reasons(self._table(X))
 
     def save(self, path: StrPath) -> None:
         """Write a model file, for `voteql.load` or `voteql predict`."""

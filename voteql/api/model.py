@@ -7,7 +7,7 @@ import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -31,6 +31,9 @@ from voteql.notes import texts
 from voteql.plan.problem import Problem
 from voteql.registry import registry
 from voteql.trained import FEW_ROWS, TrainedModel
+
+if TYPE_CHECKING:
+    from voteql.reasons import Reasons
 
 
 class _Unset:
@@ -130,6 +133,23 @@ class Model:
         """(rows, classes) of probabilities; for a vote, each class's share of the weight."""
         self.trained.check_probabilities()
         return _winner_first(self._decide(X, FileOptions(sheet, encoding, header, join)))
+
+    def reasons(
+        self,
+        X: Any,
+        *,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        header: bool = True,
+        join: Any = None,
+    ) -> Reasons:
+        """Each column's Shapley effect on each row's answer."""
+        from voteql.reasons import Explainer
+
+        engine = engine_for(self.jobs)
+        explainer = Explainer(self.trained, engine)
+        table = self._encoded(X, FileOptions(sheet, encoding, header, join))
+        return explainer.reasons(table, self.trained.decide(table, engine))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, or R² in regression, over the rows that it answers."""

@@ -76,6 +76,9 @@ def fit(
 )
 @click.option("--proba", is_flag=True, help="Add each class's probability.")
 @click.option("--votes", is_flag=True, help="Add each member's answer.")
+@click.option(
+    "--reasons", type=click.IntRange(1), metavar="N", help="Add the N columns of most effect."
+)
 @table_options
 @join_option
 @jobs_option
@@ -85,6 +88,7 @@ def predict(
     output: str | None,
     proba: bool,
     votes: bool,
+    reasons: int | None,
     options: FileOptions,
     jobs: int | None,
 ) -> None:
@@ -103,7 +107,9 @@ def predict(
         trained.check_probabilities()
     batches = read_batches(data, options, trained.schema)
     engine = engine_for(jobs)
-    answers = prediction_batches(trained, batches, engine, print_notes, proba=proba, votes=votes)
+    answers = prediction_batches(
+        trained, batches, engine, print_notes, proba=proba, votes=votes, reasons=reasons or 0
+    )
     with replacing(output) if output else standard_output() as file:
         write_table(answers, file, output or "")
 

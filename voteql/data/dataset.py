@@ -52,6 +52,8 @@ class Dataset:
     crowd: Crowd | None = None  # under `votes`, in place of `voters`
     # Not compared: the fingerprints in X say as much.
     texts: TextsByColumn = field(default_factory=dict, compare=False)
+    # What derived columns were computed from. Not compared: those say as much.
+    operands: Mapping[str, NDArray[Any]] = field(default_factory=dict, compare=False)
     # For models from elsewhere: the same rows as each saved one reads them, and the raw columns.
     guests: Mapping[str, Dataset] = field(default_factory=dict, compare=False)
     own: Mapping[str, OwnColumn] = field(default_factory=dict, compare=False)

@@ -36,6 +36,7 @@ def _columns(table: Dataset, schema: Schema) -> Iterator[tuple[str, Sort, Array]
         *zip(schema.features, table.X.T, strict=True),
         *((it, table.conditions.get(it.name)) for it in schema.conditions),
         *((it, table.voters.get(it.name)) for it in schema.voters),
+        *((it, table.operands.get(it.name)) for it in schema.operands),
     ]
     seen = set()
     for column, cells in found:

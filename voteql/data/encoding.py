@@ -200,6 +200,9 @@ def _with_inputs(
         X[:, position] = values(column)
     conditions = {column.name: values(column) for column in schema.conditions}
     voters = {column.name: values(column, votes=True) for column in schema.voters}
+    operands = {
+        it.name: blank_faults(it, it.read_all(table, found[it.name]), {}) for it in schema.operands
+    }
     if faults and purpose != "predict":
         raise VoteQLError(*(complaint(column, rows[0]) for column, rows in faults.items()))
     unreadable = None
@@ -229,6 +232,7 @@ def _with_inputs(
         row_numbers=table.row_numbers,
         conditions=conditions,
         voters=voters,
+        operands=operands,
         texts={
             column.name: texts_of(table, found[column.source], cells)
             for column, cells in zip(schema.features, X.T, strict=True)

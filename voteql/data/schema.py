@@ -126,6 +126,18 @@ class Schema(Stored):
         return tuple(column.name for column in self.columns if column.name in needed)
 
     @cached_property
+    def operands(self) -> tuple[Column, ...]:
+        """The given columns that the models' derived ones are computed from."""
+        needed, derived = self.lineage(self.used), {each.name for each in self.derived}
+        columns = (it for each in self.derived if each.name in needed for it in each.columns)
+        return tuple({it.name: it for it in columns if it.name not in derived}.values())
+
+    @property
+    def read_columns(self) -> tuple[Column, ...]:
+        """Each way in which a column is read: as a feature, a condition, a voter or an operand."""
+        return (*self._used, *self.operands)
+
+    @cached_property
     def class_columns(self) -> dict[str, dict[str, str]]:
         """The voters that are read from columns `NAME.p_<class>`, with the column of each class."""
         numbers = (voter.name for voter in self.voters if voter.kind == "number")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
@@ -97,6 +97,14 @@ def with_derived(
     return replace(table, cells={**table.cells, **added}, derived_names=tuple(added))
 
 
+def derived_from(operands: Mapping[str, Array], schema: Schema, rows: int) -> Table:
+    """The derived columns that the models read, from the values of those behind them."""
+    needed = schema.lineage(schema.used)
+    wanted = [each for each in schema.derived if each.name in needed]
+    cells = _evaluated(wanted, lambda column: operands[column.name], schema, rows)
+    return Table("the derived columns", cells, np.arange(1, rows + 1), origin="frame")
+
+
 def _computed(
     table: Table,
     expressions: Sequence[Expression],
@@ -104,19 +112,28 @@ def _computed(
     found: Mapping[str, str],
     faults: Faults | None,
 ) -> dict[str, Cells]:
-    computed: dict[str, Cells] = {}
-    missing = dict(schema.missing)
-
     @cache
     def read(column: Column) -> Array:
-        if column.name in computed:
-            return np.asarray(computed[column.name].values)
         if faults is None:
             return column.read_or_refuse(table, found[column.name])
         return blank_faults(column, column.read_all(table, found[column.name]), faults)
 
+    return _evaluated(expressions, read, schema, len(table))
+
+
+def _evaluated(
+    expressions: Sequence[Expression], given: Callable[[Column], Array], schema: Schema, rows: int
+) -> dict[str, Cells]:
+    computed: dict[str, Cells] = {}
+    missing = dict(schema.missing)
+
+    def read(column: Column) -> Array:
+        return (
+            np.asarray(computed[column.name].values) if column.name in computed else given(column)
+        )
+
     for each in expressions:
-        cells = _cells(each.evaluate(read, len(table)), each.kind)
+        cells = _cells(each.evaluate(read, rows), each.kind)
         computed[each.name] = blanked(cells, missing[each.name]) if each.name in missing else cells
     return computed
 
