@@ -30,6 +30,7 @@ ALIKE = {
     "aligned": "  " + PLAIN.replace(",", "  \t ").replace("\n", "\n  "),
     "r row names": "u\tv\ty\n" + rows_text([[7 * n, *row] for n, row in enumerate(ROWS)], "\t"),
     "arff": ARFF_HEAD + "@data\n" + rows_text(ROWS),
+    "arff with spaces": ARFF_HEAD + "@data\n" + rows_text(ROWS, " ").replace("\n", ", % so\n"),
     "sparse arff": ARFF_HEAD + "@data\n" + "".join("{{0 {},1 {},2 {}}}\n".format(*r) for r in ROWS),
     "qualtrics": PLAIN.replace("\n", '\nU?,V?,Y?\n"{""ImportId"":""a""}",b,c\n', 1),
 }
@@ -81,7 +82,9 @@ def test_any_batches_hold_the_rows_that_python_finds(seed, monkeypatch):
         assert rows == expected
 
 
-@pytest.mark.parametrize(("last", "rows"), [("u3", 3), ("Source: a survey", 2), (",,", 3)])
+@pytest.mark.parametrize(
+    ("last", "rows"), [("u3", 3), ("Source: a survey", 2), ("```", 2), (",,", 3)]
+)
 def test_a_short_last_row_is_no_footnote(last, rows):
     assert len(predict(f"id,u,v\nu1,1,2\nu2,3,4\n{last}\n", train(PLAIN)[0])) == rows
 

@@ -51,7 +51,7 @@ def read_arff(text: str, source: str) -> Table:
 
 
 class _Lines:
-    """The file's lines, with its header in the narrower form that the library reads."""
+    """The file's lines, in the narrower form that the library reads."""
 
     def __init__(self, text: str) -> None:
         self.text, self.number, self.line = text, 0, ""
@@ -67,7 +67,7 @@ class _Lines:
             self.line = line = line.strip()
             if in_data and line and not line.startswith("%"):
                 self.data_lines.append(self.number)
-                yield line
+                yield _plain_row(line, len(self.names))
             elif attribute := _ATTRIBUTE.match(line):
                 name, kind = attribute.groups()
                 self.names.append(re.sub(r"\\(.)", r"\1", name[1:-1]) if name[0] in "'\"" else name)
@@ -76,6 +76,14 @@ class _Lines:
             elif line.lower().startswith("@data"):
                 in_data = True
                 yield "@data"
+
+
+def _plain_row(line: str, width: int) -> str:
+    """For Weka, any run of commas and spaces parts two values, and a comment may follow."""
+    if any(mark in line for mark in "'\"{"):
+        return line
+    line = line.partition(" %")[0]
+    return line if line.count(",") == width - 1 else ",".join(line.replace(",", " ").split())
 
 
 def _plain_type(kind: str) -> str:

@@ -171,7 +171,8 @@ def _is_empty(record: Record) -> bool:
 
 def _is_footnote(record: Record, layout: Layout) -> bool:
     """A lone cell that could start a row is a row."""
-    return len(record.cells) == 1 and len(record.cells[0].split()) > layout.most_words
+    cell, *others = record.cells
+    return not others and (len(cell.split()) > layout.most_words or not re.search(r"\w", cell))
 
 
 def _check(record: Record, layout: Layout) -> None:
