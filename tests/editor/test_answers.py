@@ -35,6 +35,7 @@ def offered(text, folder=EXAMPLES):
         ("soft(Deci▮", "DecisionTreeClassifier", "target"),
         ("soft(svm[C=1, ▮], rf)", "gamma= probability", "lr"),
         ("knn[▮=3]", "k", "k="),
+        ("knn[k=1..9, ▮", "trials=", "lr"),
         ("lightgbm[▮", "num_leaves=", "lr"),
         ("boost(cart, kind=▮)", "real discrete", "one lr"),
         ("boost(cart, kind={real, ▮", "discrete", "lr"),

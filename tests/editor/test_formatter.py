@@ -37,6 +37,8 @@ STYLE = {
     "derive a=max(\nb, # c\n-c)": "derive a = max(\n  b,  # c\n  -c,\n)\n",
     "ordinal a,b(low,high)\ncosts{a:{b:1}}": "ordinal a, b (low, high)\ncosts {a: {b: 1}}\n",
     "ordinal=text [C=1]interval 0.9": "ordinal = text[C=1] interval 0.9\n",
+    "knn[k = 1 .. 9,p=.5..2,trials=3]": "knn[k=1..9, p=.5..2, trials=3]\n",
+    "cols[a\n# c\n,b,c]|lr": "cols[\n  a,\n  # c\n  b, c\n] | lr\n",
     "hard(column[ oof_* ])": "hard(column[oof_*])\n",
     "let a=lr\n# note\nlet 模型=rf\nensemble b=a\n\nlet long_name=a": (
         "let a    = lr\n# note\nlet 模型 = rf\nensemble b = a\n\nlet long_name = a\n"
@@ -73,7 +75,7 @@ def untidy(text, seed):
     for number, token in enumerate(tokens(Source("spec", text))):
         depth += (token.text in "([{") - (token.text in ")]}")
         gaps = [" ", "   "]
-        if depth and "*" not in token.text and draw.random() < 0.15:
+        if depth and "*" not in token.text and token.text != ".." and draw.random() < 0.15:
             gaps = ["\n", "\n\n  ", f" # c{number}\n", f"\n# c{number}, (\n"]
         pieces += [token.text, "" if token.kind == "comment" else draw.choice(gaps)]
     return "".join(pieces)
@@ -127,6 +129,11 @@ def test_the_manuals_specs_keep_their_meaning():
     for seed, text in enumerate(specs):
         check_promises(text)
         check_promises(untidy(text, seed))
+
+
+def test_words_that_would_join_are_refused():
+    with pytest.raises(voteql.VoteQLError, match="would join"):
+        formatted("knn[p=1. ..2]")
 
 
 def test_the_examples_and_portfolios_are_formatted():

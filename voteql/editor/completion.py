@@ -25,6 +25,7 @@ from voteql.mistakes import Mistakes
 from voteql.plan.clauses import CLAUSES
 from voteql.plan.expressions import FUNCTIONS
 from voteql.plan.names import RAW, ROLES, installed
+from voteql.plan.ranges import TRIALS
 from voteql.plan.settings import SCHEMES, read_settings
 from voteql.plugin import options
 from voteql.plugin.definitions import Router, Rule, Voter
@@ -119,6 +120,8 @@ def _in_brackets(cursor: Cursor, owner_at: int, takes_model: bool) -> Iterator[C
     if owner.positional:
         yield from _option_values(cursor, offered[owner.positional])
     yield from _option_names(cursor, options_offered(owner), bracket)
+    if ".." in cursor.before[owner_at:]:
+        yield from _option_names(cursor, [TRIALS], bracket)
     if more := getattr(owner, "more_options", None):
         others = dict.fromkeys(each for task in owner.tasks for each in more(task))
         yield from (_key(cursor, each, "") for each in others if each not in offered)

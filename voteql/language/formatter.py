@@ -57,7 +57,7 @@ def format_spec(source: Source) -> str:
         raise mistake(f"{message} {limits.SPEC_CHARACTERS:,} characters", "shorten it with sweeps")
     if _code(Source(source.name, text)) != _code(source):
         message = f"formatting {source.name} would join two of its words, so it is left as it is"
-        raise mistake(message, "write a number such as `1.` as `1.0`")
+        raise mistake(message, "write each range like `1.0..2`, with no comment inside it")
     return text
 
 
@@ -243,9 +243,8 @@ class _Page:
                 stays = may_share and self._fits(display_width(_flat(item)))
             if not stays:
                 self._new_line(indent)
-            count = len(self.lines)
             self.write(item, indent)
-            may_share = not bracket.is_call and len(self.lines) == count
+            may_share = not bracket.is_call and not self.lines[-1].lstrip().startswith(CLOSERS)
 
     def _fits(self, needed: int) -> bool:
         line = self.lines[-1]
