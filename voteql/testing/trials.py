@@ -50,6 +50,8 @@ class Trial:
         random = np.random.default_rng(self.classes)
         X = random.uniform(0.1, 3, (_ROWS, 4))
         y: Array = X[:, 0] - X[:, 1] + X[:, 2] ** 2 / 3 + random.normal(0, 0.7, _ROWS)
+        if isinstance(self.definition, definitions.TargetStep):
+            y = np.exp(y / 2)  # such steps often need a positive target
         if self.classes:
             y = y.argsort().argsort() * self.classes // _ROWS
         columns = {f"x{at}": column for at, column in enumerate(X.T)}
