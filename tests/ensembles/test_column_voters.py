@@ -68,7 +68,8 @@ def test_a_stack_learns_from_columns():
     data = example("churn").drop_nulls()
     X = data.select(pl.col("model_a", "model_b") == "yes", "p_model_c").to_numpy()
     oracle = LogisticRegression().fit(X, data["churn"])
-    spec = "target churn\nstack(column[model_a], column[model_b], column[p_model_c] -> raw | lr)"
+    members = "column[model_a], column[model_b], column[p_model_c]"
+    spec = f"target churn\nstack({members} -> raw | lr, logits=false)"
     assert_allclose(decision(spec, data, data).scores, oracle.predict_proba(X), atol=2e-3)
 
 
