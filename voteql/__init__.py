@@ -4,7 +4,7 @@ import importlib
 import time
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 IMPORTED_AT = time.time()  # a source file changed since then may not be the code that is running
 
 if TYPE_CHECKING:
