@@ -46,6 +46,16 @@ def test_predictions_go_straight_back_in(target, ending, tmp_path):
     assert members == {"column[both]", "column[lr]", "column[knn]"}
 
 
+def test_two_runs_share_what_they_agree_on_and_no_baseline_votes(tmp_path):
+    paths = tmp_path / "a.csv", tmp_path / "b.xlsx", tmp_path / "c.csv"
+    for path, model in zip(paths, ("lr", "soft(lr, nb)", "knn"), strict=True):
+        voteql.run(f"{LEFT}m = {model}", TABLE).save_predictions(path, proba=True)
+    pl.read_csv(paths[2]).with_columns(pl.col("dummy.p_no") / 2).write_csv(paths[2])
+    names = scores(voteql.run(f"{LEFT}greedy(column[*])", TABLE, join=paths))
+    voters = {name[7:-1] for name in names if name.startswith("column")}
+    assert voters == {"a.m", "b.m", "c.m", "lr", "nb"}
+
+
 def test_joined_columns_are_features_only_when_named():
     leak = shuffled(TABLE.select("customer", actual="left", hint=pl.col("value") * 2))
     table = TABLE.select("customer", "age", "left")
@@ -119,6 +129,7 @@ def test_the_table_needs_an_id_for_each_row():
     twice = pl.concat([TABLE, TABLE[0]])
     assert "is repeated" in refusal(voteql.run, f"{LEFT}lr", twice, join=answers())
     model = voteql.fit(f"{LEFT}column[m]", TABLE, join=answers())
+    assert "`--join`" in refusal(model.predict, TABLE)
     assert "missing 1 id" in refusal(model.predict, TABLE, join=answers()[:-1])
 
 

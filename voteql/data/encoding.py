@@ -31,7 +31,7 @@ from voteql.data.declared.row_roles import ids_of, memberships, times_of, weight
 from voteql.data.declared.voters import bad_vote, votes_of
 from voteql.data.expressions.derived import selected_rows, with_derived
 from voteql.data.guests import own_column
-from voteql.data.roles import Mention
+from voteql.data.roles import JOINED, Mention
 from voteql.data.schema import Schema, find_name
 from voteql.data.table import Table, admitting, shown
 from voteql.errors import Diagnostic, VoteQLError, counted, listing, mistake
@@ -151,11 +151,14 @@ def _find_columns(table: Table, schema: Schema, purpose: Purpose) -> dict[str, s
         }
     if missing := [name for name in wanted if name not in table_names]:
         spare = [name for name in table.names if name not in table_names.values()]
-        if len(missing) > 3:
+        joined = any(schema.left_out.get(name) == JOINED for name in missing)
+        if len(missing) > 3 or joined:
             raise mistake(
                 f"{table.source} lacks {counted(len(missing), 'column')} that training had: "
                 f"{listing(missing, most=40)}",
-                f"its columns are {listing(table.names)}",
+                "training joined such columns from other files; give those with `--join`"
+                if joined
+                else f"its columns are {listing(table.names)}",
             )
         raise VoteQLError(*(missing_column(Mention(name), table, spare) for name in missing))
     for name in filter(None, optional):

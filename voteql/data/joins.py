@@ -170,7 +170,8 @@ def _aligned(cells: Cells, rows: Array) -> Cells:
 
 def _alike(cells: Cells, others: Cells, rows: Array) -> bool:
     if cells.values is not None and others.values is not None:
-        return np.array_equal(cells.values[rows], others.values[rows], equal_nan=True)
+        # A workbook holds only 16 digits.
+        return np.allclose(cells.values[rows], others.values[rows], 1e-14, 0, equal_nan=True)
 
     def keys(column: Cells) -> Array:
         texts = [without_zero_fraction(tidy(it)).casefold() for it in column.spellings.texts]

@@ -41,6 +41,7 @@ def probability_columns(names: Iterable[str]) -> dict[str, dict[str, str]]:
 
 def is_beside_answers(name: str, names: Container[str]) -> bool:
     """Whether a column only keeps the books, or gives a detail of another's answers."""
-    if name in BOOKKEEPING or (model_of(name) == "dummy" and "actual" in names):
+    is_baseline = model_of(name).rpartition(".")[2] == "dummy" and "actual" in names
+    if name in BOOKKEEPING or is_baseline:
         return True
     return not split_probability(name) and model_of(name) != name and model_of(name) in names
