@@ -193,6 +193,8 @@ def _reason(rows: Table, whole: Table, name: str, roles: Roles) -> str | None:
         return "dropped"
     if roles.votes and not roles.reads_features:
         return "read by no model"
+    if name in rows.joined_names and (roles.features or not _declared_kind(name, roles)):
+        return JOINED
     if roles.features:
         return "not among the features"
     if _declared_kind(name, roles):
@@ -201,8 +203,6 @@ def _reason(rows: Table, whole: Table, name: str, roles: Roles) -> str | None:
         return "a source of the target"
     if rows.origin == "numeric array" or name in rows.derived_names:
         return None
-    if name in rows.joined_names:
-        return JOINED
     return reason_to_leave_out(rows, name, _kind(rows, name, roles), whole)
 
 
