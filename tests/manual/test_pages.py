@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -28,8 +29,10 @@ def test_examples_run(page, tmp_path, monkeypatch):
             table = re.match(r"# on (\S+)", text)
             assert voteql.run(text, table[1] if table else "churn.csv").to_dict()["results"]
         elif language == "python":
-            exec(compile(text, page.name, "exec"), names)
-        elif language == "sh" and page.name == "tutorial.md":
+            needs = re.match(r"# needs (\w+)\n", text)
+            if not needs or find_spec(needs[1]):
+                exec(compile(text, page.name, "exec"), names)
+        elif language == "sh" and page.name in ("tutorial.md", "deploying.md"):
             subprocess.run(["sh", "-ec", text], check=True)
 
 
