@@ -24,6 +24,7 @@ DATA = table(
     day=np.datetime64("2024-01-01") + DAY,
     w=WEIGHT,
     part=FOLD,
+    amount=RANDOM.gamma(2, size=ROWS),
 )
 MODELS = [
     "stack(spy, spy[1] -> lr)",
@@ -38,6 +39,16 @@ MODELS = [
     "soft(spy, spy[1]) reject risk 0.4 else spy[2]",
     "route(when x1 > 0 then calibrate(spy, cv=2), else spy[1])",
     "bag(stack(spy, spy[1] -> lr, cv=2), n=2)",
+    "soft(spy, spy[1]) threshold learned",
+    "weighted(spy, spy[1]) threshold learned reject risk 0.4 else spy[2]",
+    "rank(spy, (spy[1] threshold learned), cv=2)",
+    "best(spy[tag=1..9, trials=2], cv=2)",
+]
+FOR_VALUES = [
+    "log_target | mean(spy, relative[w] | spy[1]) interval 0.8",
+    "greedy(offset[x1] | spy, clip_target | spy[1]) interval 0.8",
+    "stack((spy interval 0.5), log_target | spy[1] -> lr, cv=2) interval 0.8",
+    "bag((relative[w] | spy interval 0.5), n=2)",
 ]
 PROMISES = {
     "group g": lambda train, test: not np.isin(GROUP[test], GROUP[train]).any(),
@@ -52,8 +63,9 @@ def rows_of(X):
 
 
 def fits_of(settings, model, test=None):
+    target = "amount" if model in FOR_VALUES else "y"
     with spying() as fits:
-        run("\n".join(["target y", "features x0, x1", *settings, model]), DATA, test)
+        run("\n".join([f"target {target}", "features x0, x1", *settings, model]), DATA, test)
     return fits
 
 
@@ -64,7 +76,7 @@ def splits_seen(fits):
 
 
 @pytest.mark.parametrize("settings", SETTINGS, ids=" and ".join)
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", MODELS + FOR_VALUES)
 def test_no_fit_is_tested_across_what_the_spec_declares(settings, model):
     if len(settings) > 1:  # both at once leave few rows, so split those of the first period less
         settings = [*settings, "evaluate kfold(2)"]
@@ -111,7 +123,7 @@ def test_a_resampled_rows_copies_stay_together(member):
     assert has_copies == (member == "weightless_spy")  # otherwise copies become weights
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", MODELS + FOR_VALUES[:3])
 def test_every_fit_gets_its_rows_weights(model):
     fits = fits_of(["sample_weight w"], model)
     assert fits

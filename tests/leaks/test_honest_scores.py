@@ -62,6 +62,19 @@ def test_resampled_copies_give_no_false_confidence(member):
     assert decision(f"bag({member}, n=3)", data, unseen).confidence.mean() < 0.62
 
 
+def with_idle_words(rows, seed, y):
+    words = np.random.default_rng(seed).integers(3_000, size=(rows, 25))
+    remarks = [" ".join(f"w{word}" for word in each) for each in words]
+    return table(noise(rows, 1, seed)[0], y, remark=remarks)
+
+
+def test_an_interval_does_not_learn_errors_from_a_texts_trace_of_the_target():
+    y = np.random.default_rng(2).normal(size=2_000)
+    data, unseen = with_idle_words(600, 0, y[:600]), with_idle_words(1_400, 1, y[600:])
+    bounds = decision("ridge interval 0.9", data, unseen)
+    assert np.mean((bounds.lower <= y[600:]) & (y[600:] <= bounds.upper)) == approx(0.9, abs=0.04)
+
+
 @pytest.mark.parametrize("setting", ["group g", "time g"])
 def test_an_out_of_bag_score_is_withheld_where_it_would_leak(setting):
     assert outcome("drop g\nbag(cart)", near_copies()).out_of_bag > 0.8

@@ -26,7 +26,14 @@ from voteql.kinds.common.clause import ClauseCall, FittedClause, HeldOutClauseNo
 from voteql.kinds.common.fitted import Answerer, Fitted
 from voteql.kinds.common.node import FitCount, Node
 from voteql.kinds.common.out_of_fold import cross_fitted
-from voteql.kinds.common.pipe import Steps, prepare, through, transformed, transformers_of
+from voteql.kinds.common.pipe import (
+    Steps,
+    prepare,
+    through,
+    training_output,
+    transformed,
+    transformers_of,
+)
 from voteql.kinds.target_step import TargetStepNode
 from voteql.language import syntax
 from voteql.language.values import literal
@@ -99,7 +106,7 @@ class IntervalNode(HeldOutClauseNode):
     def _calibration(self, builder: JobBuilder, train: RowSet) -> tuple[RowSet, Job]:
         """The rows that `error_model` learns from, and the job that gives the `Spread`."""
         decision, rows = self.held_out_decision(builder, train)
-        frame = transformed(builder, self.steps, train, rows)
+        frame = training_output(builder, self.steps, train, rows)
         arguments = decision, frame, self.steps is not None
         errors = rows.remade(builder.add("lazy", self, _error_frame, *arguments))
         split = replace(self.split, cv=_ERROR_FOLDS)

@@ -30,6 +30,7 @@ from voteql.kinds.common.pipe import (
     prepare,
     step_facts,
     through,
+    training_output,
     transformed,
     transformers_of,
 )
@@ -176,7 +177,7 @@ class RuleNode(Node):
         self, builder: JobBuilder, train: RowSet, split: InnerSplit
     ) -> tuple[Job, RowSet]:
         decisions, rows = out_of_fold(builder, self, self.members, train)
-        inputs = rows.remade(transformed(builder, self.steps, train, rows))
+        inputs = rows.remade(training_output(builder, self.steps, train, rows))
 
         def on(some: RowSet) -> list[Job]:
             return [

@@ -24,6 +24,7 @@ from voteql.kinds.common.pipe import (
     prepare,
     step_facts,
     through,
+    training_output,
     transformed,
     transformers_of,
 )
@@ -110,12 +111,7 @@ class StackNode(Node):
 
     def _meta_training_rows(self, builder: JobBuilder, train: RowSet) -> RowSet:
         decisions, rows = out_of_fold(builder, self, self.members, train)
-        frame = rows.job
-        if self.steps:
-            # A step's own output for its training rows, which it cross-fits where it must.
-            prepared = prepare(builder, self.steps, train).frame
-            kept = np.flatnonzero(np.isin(train.positions, rows.positions))
-            frame = builder.add("lazy", None, Frame.take, prepared, kept)
+        frame = training_output(builder, self.steps, train, rows)
         return self._meta_rows(builder, decisions, frame, rows)
 
     def _meta_rows(

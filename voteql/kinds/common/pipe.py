@@ -63,6 +63,17 @@ def transformed(builder: JobBuilder, steps: Steps | None, train: RowSet, test: R
     return frame
 
 
+def training_output(builder: JobBuilder, steps: Steps | None, train: RowSet, some: RowSet) -> Job:
+    """The job that gives `some` of the `train` rows after the steps.
+
+    `transformed` would not do: a step that reads the target would give each row a trace of its own.
+    """
+    if not steps:
+        return some.job
+    kept = np.flatnonzero(np.isin(train.positions, some.positions))
+    return builder.add("lazy", None, Frame.take, prepare(builder, steps, train).frame, kept)
+
+
 def step_facts(steps: Steps | None) -> list[str]:
     names = [f"{step.name}*" if step.automatic else step.name for step in steps or ()]
     return ["after " + " | ".join(names)] if names else []
