@@ -178,10 +178,12 @@ class Model:
         return True
 
     def __sklearn_tags__(self) -> Any:
-        from voteql.api.estimators import VoteQLClassifier, VoteQLRegressor
+        from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags
 
-        like = VoteQLClassifier if self.trained.schema.classes else VoteQLRegressor
-        return like().__sklearn_tags__()
+        target = TargetTags(required=True)
+        if self.trained.schema.classes:
+            return Tags("classifier", target, classifier_tags=ClassifierTags())
+        return Tags("regressor", target, regressor_tags=RegressorTags())
 
     def save(self, path: StrPath) -> None:
         """Write a model file, whole or not at all."""
