@@ -13,7 +13,7 @@ test: .venv/has-tools
 lint: .venv/has-tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy voteql $(wildcard plugins/*/voteql_*.py)
+	$(BIN)/mypy voteql $(wildcard plugins/*/voteql_*.py) plugins/voteql-onnx/voteql_onnx
 	$(BIN)/lint-imports
 
 bench: .venv/has-peers

@@ -29,6 +29,7 @@ from voteql.kinds.common.alignment import UNKNOWN, places_of
 from voteql.kinds.common.node import Node
 from voteql.notes import texts
 from voteql.plan.problem import Problem
+from voteql.plugin import Part
 from voteql.registry import registry
 from voteql.trained import FEW_ROWS, TrainedModel
 
@@ -190,6 +191,12 @@ class Model:
         from voteql.modelfile.contents import write_model
 
         write_model(self.trained, path)
+
+    def parts(self) -> Part:
+        """All that its file would hold, as plain data under the names of the formats."""
+        from voteql.modelfile.parts import parts_of
+
+        return parts_of(self.trained)
 
     def _decide(
         self, X: Any, options: FileOptions = DEFAULT_OPTIONS, may_reject: bool = False

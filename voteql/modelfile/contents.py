@@ -76,10 +76,10 @@ def write_model(trained: TrainedModel, path: StrPath) -> None:
     with replacing(path) as file:
         if not Path(file.name).is_file():
             # A device may claim to seek and not do it, which a zip's writer cannot survive.
-            write_archive(buffer := BytesIO(), manifest, payload, _formats())
+            write_archive(buffer := BytesIO(), manifest, payload, all_formats())
             file.write(buffer.getbuffer())
             return
-        write_archive(file, manifest, payload, _formats())
+        write_archive(file, manifest, payload, all_formats())
         if foreign:
             file.flush()
             _check_reopens(file.name, path)
@@ -116,7 +116,7 @@ def read_model(path: StrPath) -> TrainedModel:
     return trained
 
 
-def _formats() -> list[Format]:
+def all_formats() -> list[Format]:
     return [*(format for format, _ in registry().formats), *kinds.formats()]
 
 
@@ -136,7 +136,7 @@ def _plugins(model: Fitted, format_names: set[str]) -> dict[str, Any]:
 
 
 def _formats_for(manifest: Manifest, path: StrPath) -> list[Format]:
-    available = _formats()
+    available = all_formats()
     names = {format.name for format in available}
     with reporting_damage(path):
         for plugin, needs in manifest["plugins"].items():

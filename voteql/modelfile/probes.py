@@ -62,7 +62,7 @@ class Probes(Stored):
 
 def record(model: Fitted, schema: Schema) -> Probes:
     for typical in (False, True):
-        table = _made_up(model, schema, typical)
+        table = made_up(model, schema, typical)
         rows, answers = _answers(partial(_asked, model, typical), _frame(table, schema))
         if len(rows):
             break
@@ -194,7 +194,7 @@ def _own(X: Array, schema: Schema) -> dict[str, OwnColumn]:
     return own
 
 
-def _made_up(model: Fitted, schema: Schema, typical: bool) -> Dataset:
+def made_up(model: Fitted, schema: Schema, typical: bool) -> Dataset:
     """Unless `typical`, the rows spread over all the magnitudes that tables have."""
     random = np.random.default_rng(0)
     summaries = {it.name: it for it in schema.summary.columns} if typical and schema.summary else {}
@@ -233,7 +233,7 @@ def _made_up(model: Fitted, schema: Schema, typical: bool) -> Dataset:
             likely[name] += values
     conditions = {column.name: cells(column, likely[column.name]) for column in schema.conditions}
     X = np.array([cells(column) for column in schema.features]).reshape(-1, _ROWS).T
-    guests = {guest.key: _made_up(model, guest.schema, typical) for guest in schema.guests}
+    guests = {guest.key: made_up(model, guest.schema, typical) for guest in schema.guests}
     own = _own(X, schema)
     table = Dataset(X, conditions=conditions, texts=_texts(schema), guests=guests, own=own)
     return replace(table, voters={column.name: votes(column) for column in _voters(schema)})

@@ -16,6 +16,8 @@ from voteql.core.decision import Decision
 from voteql.core.moments import mean_and_deviation, weighted_average
 from voteql.core.truth import Truth
 from voteql.core.votes import Array, Gives, SparseVotes, Task, Votes
+from voteql.errors import mistake
+from voteql.files import check_outputs, replacing
 from voteql.notes import note
 from voteql.plugin import losses, options
 from voteql.plugin.definitions import (
@@ -43,6 +45,7 @@ from voteql.plugin.formats import Format
 from voteql.plugin.hooks import hookimpl
 from voteql.plugin.metric import Metric
 from voteql.plugin.options import Option, OptionError
+from voteql.plugin.part import Part
 from voteql.plugin.picked import Picked
 from voteql.plugin.ridge_scores import ridge_scores
 from voteql.plugin.training import (
@@ -71,13 +74,13 @@ __all__ = [
     "BOTH_TASKS", "CLASSIFICATION", "REGRESSION", "Array", "BatchRefit", "Combiner", "Committee",
     "Decision", "Feature", "FittedEstimator", "FittedStep", "Format", "Generator", "Gives",
     "HeldOut", "Joined", "Learned", "Learner", "Member", "Metric", "ModelFile", "Needs",
-    "NestedPredictor", "Option", "OptionError", "Options", "Picked", "Predictor", "Recipe", "Refit",
-    "Router", "Rule", "Shape", "SparseVotes", "Stacker", "Step", "Stored", "TargetStep",
+    "NestedPredictor", "Option", "OptionError", "Options", "Part", "Picked", "Predictor", "Recipe",
+    "Refit", "Router", "Rule", "Shape", "SparseVotes", "Stacker", "Step", "Stored", "TargetStep",
     "TargetTransformer", "Task", "TextTransformer", "Texts", "TextsByColumn", "TrainedRule",
     "Training", "Transformer", "Truth", "Voter", "Votes", "are_positions", "check_cancelled",
-    "count_votes", "estimator_learner", "fit_estimator", "hookimpl", "is_array", "largest",
-    "limits", "losses", "mean_and_deviation", "normalised", "note", "one_hot", "options",
-    "parallel_map", "refuse_other_task", "require", "ridge_scores", "row_weights", "smallest",
-    "softmax", "spare_threads", "validation_split", "weighted_average", "weighted_log_sum",
-    "weighted_median", "weighted_sum",
+    "check_outputs", "count_votes", "estimator_learner", "fit_estimator", "hookimpl", "is_array",
+    "largest", "limits", "losses", "mean_and_deviation", "mistake", "normalised", "note", "one_hot",
+    "options", "parallel_map", "refuse_other_task", "replacing", "require", "ridge_scores",
+    "row_weights", "smallest", "softmax", "spare_threads", "validation_split", "weighted_average",
+    "weighted_log_sum", "weighted_median", "weighted_sum",
 ]  # fmt: skip

@@ -28,11 +28,11 @@ def without_missing(table: Table, missing: Sequence[tuple[str, tuple[str, ...]]]
 
 
 def blanked(cells: Cells, values: tuple[str, ...]) -> Cells:
-    numbers = np.array([_number(value) for value in values])
+    numbers = missing_numbers(values)
 
     def spellings() -> Spellings:
         old, words = cells.spellings, label_index(values)
-        found = _among(np.array([_number(text) for text in old.texts]), numbers)
+        found = np.isin(np.array([_number(text) for text in old.texts]), numbers)
         index: dict[str, int] = {}
         codes = [
             index.setdefault("" if hit or words.find(text) is not None else text, len(index))
@@ -41,7 +41,7 @@ def blanked(cells: Cells, values: tuple[str, ...]) -> Cells:
         return Spellings(list(index), old.spread(codes))
 
     def without(stored: NDArray[Any] | None) -> NDArray[Any] | None:
-        return None if stored is None else np.where(_among(stored, numbers), np.nan, stored)
+        return None if stored is None else np.where(np.isin(stored, numbers), np.nan, stored)
 
     coded = spellings() if cells.values is None else None
     return replace(
@@ -61,7 +61,7 @@ def _number(text: str) -> float:
     return np.nan if seconds is None else seconds
 
 
-def _among(values: NDArray[Any], numbers: NDArray[Any]) -> NDArray[Any]:
-    """A source in single precision holds -99.9 only nearly."""
-    fractions = numbers[numbers % 1 > 0].astype(np.float32)
-    return np.isin(values, np.concatenate([numbers, fractions]))
+def missing_numbers(values: tuple[str, ...]) -> NDArray[Any]:
+    """The numbers that these make blanks. A source in single precision holds -99.9 only nearly."""
+    numbers = np.array([_number(value) for value in values])
+    return np.concatenate([numbers, numbers[numbers % 1 > 0].astype(np.float32)])

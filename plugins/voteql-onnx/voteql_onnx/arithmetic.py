@@ -1,0 +1,97 @@
+"""numpy's functions that ONNX lacks, or leaves to the runtime in their details."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
+import numpy as np
+
+from voteql.plugin import Array
+from voteql_onnx.graph import Operand, Value
+
+TINY = float(np.finfo(float).tiny)
+
+
+def total(values: Iterable[Value]) -> Value:
+    """One at a time, as VoteQL adds them."""
+    return reduce(operator.add, values)
+
+
+def any_of(flags: Iterable[Value]) -> Value:
+    return reduce(operator.or_, flags)
+
+
+def minimum(a: Value, b: Operand) -> Value:
+    """Blank if either is."""
+    return ((a < b) | a.is_blank()).choose(a, b)
+
+
+def maximum(a: Value, b: Operand) -> Value:
+    return ((a > b) | a.is_blank()).choose(a, b)
+
+
+def clip(x: Value, lowest: float, highest: float) -> Value:
+    return minimum(maximum(x, lowest), highest)
+
+
+def exp(x: Value) -> Value:
+    return x.apply("Exp")
+
+
+def log(x: Value) -> Value:
+    return x.apply("Log")
+
+
+def tanh(x: Value) -> Value:
+    return x.apply("Tanh")
+
+
+def log1p(x: Value) -> Value:
+    """Goldberg's form, which makes up for the rounding of 1 + x."""
+    rounded = 1 + x
+    return rounded.equals(1).choose(x, log(rounded) * (x / (rounded - 1)))
+
+
+def expm1(x: Value) -> Value:
+    return tanh(x / 2) * (exp(x) + 1)
+
+
+def softmax(scores: Value) -> Value:
+    return scores.apply("Softmax", axis=1)
+
+
+def highest(scores: Value) -> Value:
+    """The first column with each row's highest score."""
+    return scores.apply("ArgMax", axis=1).as_number()
+
+
+def one_hot(labels: Value, n_classes: int) -> Value:
+    return labels.equals(np.arange(n_classes)).as_number()
+
+
+def is_among(x: Value, numbers: Sequence[float] | Array) -> Value:
+    return x.equals(np.asarray(numbers)).as_number().across("Sum") > 0
+
+
+def looked_up(table: Array, positions: Value) -> Value:
+    """`table[positions]`, for a vector of numbers."""
+    return positions.graph.tensor(np.asarray(table, float)).apply("Gather", positions.as_index())
+
+
+def interpolated(x: Value, knots: Sequence[Array], levels: Sequence[Array]) -> Value:
+    """`np.interp` of each column of `x` between its own knots, by one binary search for all."""
+    size = 2 ** max(map(len, knots)).bit_length()
+    # A column's piece 0 lies below its knots; its piece i starts at knot i - 1.
+    starts = np.full((len(knots), size), np.inf)
+    heights, slopes = np.zeros(starts.shape), np.zeros(starts.shape)
+    for at, (xs, ys) in enumerate(zip(knots, levels, strict=True)):
+        starts[at, : len(xs) + 1], heights[at, : len(xs) + 1] = [xs[0], *xs], [ys[0], *ys]
+        np.divide(np.diff(ys), np.diff(xs), out=slopes[at, 1 : len(xs)], where=np.diff(xs) > 0)
+    piece, step = x.graph.value(size * np.arange(len(knots))), size // 2
+    while step:
+        piece = (looked_up(starts.ravel(), piece + step) <= x).choose(piece + step, piece)
+        step //= 2
+    start, height, slope = (looked_up(it.ravel(), piece) for it in (starts, heights, slopes))
+    return slope * (x - start) + height

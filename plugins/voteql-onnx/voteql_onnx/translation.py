@@ -1,0 +1,97 @@
+"""A whole model as one graph: its inputs, its answers, and the outputs that are made of them."""
+
+from __future__ import annotations
+
+import json
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+from onnx import TensorProto, helper
+
+import voteql
+from voteql.plugin import Array, Part
+from voteql_onnx.answer import Answer
+from voteql_onnx.graph import Graph, Value
+from voteql_onnx.inputs import Input, Reader, inputs_of
+from voteql_onnx.models import answered
+from voteql_onnx.refusal import refusal
+
+_LARGEST_FILE = 2**31 - 1  # that protobuf can hold
+
+
+@dataclass(frozen=True)
+class Translation:
+    model: Part
+    content: bytes
+    inputs: list[Input]
+    outputs: dict[str, str]  # what each is called in the graph
+
+
+def translate(model: Part) -> Translation:
+    schema = model.schema
+    if schema.crowd:
+        raise refusal("a model of a long table, under `votes`,", "serve it from Python")
+    if not (inputs := inputs_of(schema)):
+        raise refusal("a model that reads no column")
+    graph = Graph(schema.inputs)
+    reader = Reader(graph, inputs)
+    answer = answered(model.fitted, reader.rows(schema))
+    names = {}
+    for role, (value, element, width) in _outputs(model, answer, reader).items():
+        names[role] = _free_name(role, schema.inputs)
+        graph.output(names[role], value, element, width)
+    proto = graph.finished(model.name)
+    proto.producer_name, proto.producer_version = "voteql", voteql.__version__
+    classes = {"classes": json.dumps(_labels(model).tolist())} if schema.classes else {}
+    helper.set_model_props(proto, {"spec": model.spec, **classes})
+    if proto.ByteSize() > _LARGEST_FILE:
+        raise refusal("a model of over 2 GB", "fit fewer or smaller trees")
+    return Translation(model, proto.SerializeToString(), inputs, names)
+
+
+def _outputs(
+    model: Part, answer: Answer, reader: Reader
+) -> dict[str, tuple[Value, int, int | None]]:
+    """Each one's value, type of element and width."""
+    graph, unreadable = answer.prediction.graph, reader.unreadable
+    rejected = answer.rejected | unreadable
+    shows_rejection = answer.rejected.is_possible or reader.expects_unreadable
+    outputs: dict[str, tuple[Value, int, int | None]] = {}
+    if not model.schema.classes:
+        outputs["prediction"] = rejected.choose(np.nan, answer.prediction), TensorProto.DOUBLE, None
+    else:
+        labels, places = _labels(model), answer.prediction
+        if labels.dtype == object:
+            labels, places = np.append(labels, ""), rejected.choose(len(labels), places)
+        else:
+            shows_rejection = True  # such a label has no blank
+        chosen = graph.tensor(labels).apply("Gather", places.as_index())
+        outputs["prediction"] = chosen, helper.np_dtype_to_tensor_dtype(labels.dtype), None
+    if model.gives in ("probabilities", "shares") and answer.scores is not None:
+        scores = unreadable.choose(np.nan, answer.scores)
+        outputs["probabilities"] = scores, TensorProto.DOUBLE, len(model.labels)
+    if shows_rejection:
+        outputs["rejected"] = rejected, TensorProto.BOOL, None
+    if (tied := answer.tied | answer.drawn | answer.swayed).is_possible:
+        outputs["tied"] = tied & ~unreadable, TensorProto.BOOL, None
+    for role, bound in (("lower", answer.lower), ("upper", answer.upper)):
+        if bound is not None:
+            outputs[role] = unreadable.choose(np.nan, bound), TensorProto.DOUBLE, None
+    return outputs
+
+
+def _labels(model: Part) -> Array:
+    """Numbers and flags keep their type, and any other labels are strings."""
+    labels = np.array(model.labels.tolist())
+    return labels if labels.dtype.kind in "bif" else model.labels.astype(str).astype(object)
+
+
+def _free_name(role: str, columns: tuple[str, ...]) -> str:
+    """In ONNX an input and an output cannot share a name."""
+    name = role
+    while name in columns:
+        name += "_"
+    if name != role:
+        logging.getLogger("voteql").warning(f"`{role}` is a column, so that output is `{name}`")
+    return name
