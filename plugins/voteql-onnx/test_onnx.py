@@ -7,6 +7,9 @@ import datetime
 import json
 import os
 import re
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +30,7 @@ from voteql.cli import main
 
 pytestmark = pytest.mark.filterwarnings("ignore::voteql.DriftWarning")
 
+ROOT = Path(__file__).parents[2]
 SEEDS = range(*map(int, os.environ.get("VOTEQL_SEEDS", f"0:{len(PAIRS)}:9").split(":")))
 TRAINING, LATER = customers(120, seed=0), customers(200, seed=1)
 
@@ -282,5 +286,18 @@ def test_the_command(tmp_path, monkeypatch):
 
 
 def test_a_file_of_format_1(tmp_path):
-    fixtures = Path(__file__).parents[2] / "tests" / "fixtures" / "format1"
+    fixtures = ROOT / "tests" / "fixtures" / "format1"
     assert_agree(voteql.load(fixtures / "routes.vqm"), LATER, tmp_path)
+
+
+def test_the_manuals_recipe_needs_no_voteql(tmp_path, monkeypatch):
+    page = (ROOT / "docs" / "deploying.md").read_text(encoding="utf-8").partition("## ONNX")[2]
+    writing, running = re.findall(r"```python\n(.*?)```", page, re.DOTALL)[:2]
+    monkeypatch.chdir(shutil.copytree(ROOT / "examples", tmp_path / "examples"))
+    exec(writing, names := {})
+    without = "import sys; sys.modules.update(voteql=None, voteql_onnx=None, onnx=None)\n"
+    printed = subprocess.check_output(
+        [sys.executable, "-c", f"{without}{running}print(chances[0, 1])"]
+    )
+    row = {"tenure": 3, "monthly": 80.5, "contract": "One year"}
+    assert float(printed) == pytest.approx(names["model"].predict_proba(row)[0, 1])

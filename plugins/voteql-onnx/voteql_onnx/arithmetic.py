@@ -9,7 +9,7 @@ from functools import reduce
 import numpy as np
 
 from voteql.plugin import Array
-from voteql_onnx.graph import Operand, Value
+from voteql_onnx.graph import Value
 
 TINY = float(np.finfo(float).tiny)
 
@@ -23,12 +23,12 @@ def any_of(flags: Iterable[Value]) -> Value:
     return reduce(operator.or_, flags)
 
 
-def minimum(a: Value, b: Operand) -> Value:
+def minimum(a: Value, b: Value | float) -> Value:
     """Blank if either is."""
     return ((a < b) | a.is_blank()).choose(a, b)
 
 
-def maximum(a: Value, b: Operand) -> Value:
+def maximum(a: Value, b: Value | float) -> Value:
     return ((a > b) | a.is_blank()).choose(a, b)
 
 

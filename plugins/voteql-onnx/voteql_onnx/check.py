@@ -134,7 +134,7 @@ def _spelt(each: Input, codes: Array) -> Array:
     levels = _levels(each)
     words = np.array([*levels, "", _NEW_LEVEL], dtype=object)
     codes = np.where(codes < 0, -1, np.floor(codes) % max(1, len(levels)))
-    return words[np.nan_to_num(codes, nan=len(levels)).astype(int)]
+    return np.asarray(words[np.nan_to_num(codes, nan=len(levels)).astype(int)])
 
 
 def _frame(inputs: list[Input], columns: Mapping[str, Array]) -> pl.DataFrame:

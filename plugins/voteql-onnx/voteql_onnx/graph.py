@@ -164,16 +164,16 @@ class Value:
     def __abs__(self) -> Value:
         return self.apply("Abs")
 
-    def __lt__(self, other: Operand) -> Value:
+    def __lt__(self, other: Value | float) -> Value:
         return self.apply("Less", other)
 
-    def __le__(self, other: Operand) -> Value:
+    def __le__(self, other: Value | float) -> Value:
         return self.apply("LessOrEqual", other)
 
-    def __gt__(self, other: Operand) -> Value:
+    def __gt__(self, other: Value | float) -> Value:
         return self.apply("Greater", other)
 
-    def __ge__(self, other: Operand) -> Value:
+    def __ge__(self, other: Value | float) -> Value:
         return self.apply("GreaterOrEqual", other)
 
     def equals(self, other: Operand) -> Value:

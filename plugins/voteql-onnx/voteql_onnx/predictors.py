@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voteql.plugin import Part
+from voteql.plugin import Array, Part
 from voteql_onnx.arithmetic import exp, highest, minimum, softmax, tanh
 from voteql_onnx.graph import Value
 from voteql_onnx.refusal import translator_of
@@ -76,7 +76,7 @@ def _similarities(kernel: Part, X: Value, chosen: slice) -> Value:
         terms = np.column_stack([2 * vectors, -np.ones(len(vectors)), -(vectors**2).sum(axis=1)])
         extended = X.graph.side_by_side([X, (X * X).across("Sum"), X.graph.for_each_row(1.0)])
         return exp(extended @ (kernel.gamma * terms.T))
-    products = X @ vectors.T
+    products: Value = X @ vectors.T
     if kernel.name == "linear":
         return products
     base = products * kernel.gamma + kernel.coef0
@@ -84,7 +84,7 @@ def _similarities(kernel: Part, X: Value, chosen: slice) -> Value:
 
 
 def _weighed(machine: Part, X: Value, chosen: slice) -> Value:
-    coefficients = machine.coefficients[chosen]
+    coefficients: Array = machine.coefficients[chosen]
     if not len(coefficients):
         return X.graph.for_each_row(np.zeros(coefficients.shape[1]))
     return _similarities(machine.kernel, X, chosen) @ coefficients
