@@ -21,6 +21,7 @@ from voteql.data.arrays import plain_dataset
 from voteql.data.dataset import UNANSWERED, Dataset
 from voteql.data.drift import alarms_of
 from voteql.data.file_options import DEFAULT_OPTIONS, FileOptions
+from voteql.data.records import plain_record
 from voteql.data.schema import find_name
 from voteql.engine.scheduler import Engine
 from voteql.errors import Diagnostic, DriftWarning, VoteQLError, counted, mistake
@@ -215,13 +216,13 @@ class Model:
     def _encoded(self, X: Any, options: FileOptions) -> Dataset:
         if isinstance(X, list | tuple) and not (X and isinstance(X[0], Mapping)):
             X = _as_array(X)
-        if not options.join and (plain := plain_dataset(X, self.trained.schema)) is not None:
+        schema = self.trained.schema
+        if not options.join and (plain := plain_record(X, schema) or plain_dataset(X, schema)):
             return plain
 
         from voteql.data.encoding import encode
         from voteql.data.reading import read_table
 
-        schema = self.trained.schema
         return encode(read_table(X, options, schema), schema, "predict")
 
 

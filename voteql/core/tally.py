@@ -42,13 +42,17 @@ class Tally:
     preference: Array | None = None  # summed probabilities, for `ties soft`
 
     def add(self, votes: Votes, total: float, probabilities: Array | None = None) -> Tally:
-        tally = replace(self, total=self.total + total, cast=self.cast + votes.weights.sum(axis=0))
+        summed, held, preference = self.summed, self.held, self.preference
         if probabilities is not None:
-            leaning = weighted_sum(replace(votes, values=probabilities))
-            tally = replace(tally, preference=_plus(self.preference, leaning))
+            preference = _plus(preference, weighted_sum(replace(votes, values=probabilities)))
         if self.rule.additive:
-            return replace(tally, summed=_plus(self.summed, self.rule.combine(votes)))
-        return replace(tally, held=(*self.held, votes))
+            summed = _plus(summed, self.rule.combine(votes))
+        else:
+            held = (*held, votes)
+        total, cast = self.total + total, self.cast + votes.weights.sum(axis=0)
+        return Tally(
+            self.rule, self.n_classes, self.of_votes_cast, total, cast, summed, held, preference
+        )
 
     def decide(self, ties: Ties, draw: Draw) -> Decision:
         rule = self.rule
@@ -74,8 +78,9 @@ class Tally:
 def join_votes(parts: tuple[Votes, ...]) -> Votes:
     if len(parts) == 1:
         return parts[0]
-    width = max(part.weights.shape[1] for part in parts)
-    weights = [np.broadcast_to(part.weights, (len(part.weights), width)) for part in parts]
+    weights = [part.weights for part in parts]
+    if (width := max(each.shape[1] for each in weights)) > 1:
+        weights = [np.broadcast_to(each, (len(each), width)) for each in weights]
     values = np.concatenate([part.values for part in parts])
     return replace(parts[0], values=values, weights=np.concatenate(weights))
 

@@ -15,7 +15,7 @@ from voteql.errors import counted, listing, mistake
 def plain_dataset(X: Any, schema: Schema) -> Dataset | None:
     """Rows to predict, if they need no reading. A float64 array of the features is not copied."""
     plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "fiub" and len(X) > 0
-    if not (plain and schema.takes_any_number and schema.id is None) or schema.voter_names:
+    if not (plain and schema.takes_any_number and schema.id is None):
         return None
     values = features = X.astype(np.float64, copy=False)
     conditions: dict[str, NDArray[Any]] = {}

@@ -27,10 +27,11 @@ from voteql.data.columns.text import texts_of
 from voteql.data.dataset import NO_TARGET, UNANSWERED, Dataset
 from voteql.data.declared.long_form import LongForm
 from voteql.data.declared.mentions import in_spec, missing_column
-from voteql.data.declared.row_roles import ids_of, memberships, times_of, weights_of
+from voteql.data.declared.row_roles import memberships, times_of, weights_of
 from voteql.data.declared.voters import bad_vote, votes_of
 from voteql.data.expressions.derived import selected_rows, with_derived
 from voteql.data.guests import own_column
+from voteql.data.ids import ids_of
 from voteql.data.roles import JOINED, Mention
 from voteql.data.schema import Schema, find_name
 from voteql.data.table import Table, admitting, shown
@@ -226,7 +227,9 @@ def _with_inputs(
             f"starting on {table.place(empty[0])}"
         )
         notes.append(Note("blank rows", table.source, text))
-    ids, id_hashes = ids_of(table, found[schema.id]) if schema.id in found else (None, None)
+    ids = id_hashes = None
+    if schema.id in found:
+        ids, id_hashes = ids_of(table.cells[found[schema.id]].text.to_list())
     dataset = replace(
         dataset,
         X=X,

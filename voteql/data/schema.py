@@ -14,7 +14,7 @@ from voteql.data.cells.labels import tidy, word_key
 from voteql.data.columns.category import CategoryColumn
 from voteql.data.columns.column import Column, IgnoredColumn
 from voteql.data.columns.date import DateColumn
-from voteql.data.columns.number import ANY_SIZE, NumberColumn
+from voteql.data.columns.number import NumberColumn
 from voteql.data.columns.ordinal import OrdinalColumn
 from voteql.data.columns.text import TextColumn
 from voteql.data.crowd import CrowdColumns
@@ -165,10 +165,16 @@ class Schema(Stored):
     @cached_property
     def takes_any_number(self) -> bool:
         """Whether every finite number stands for itself, so that an array needs no reading."""
-        return not (self.missing or self.derived or self.guests or self.own) and all(
-            isinstance(it, NumberColumn) and it.bare_sizes == ANY_SIZE and not it.other_units
-            for it in self._used
+        return self.reads_cells_alone and all(
+            isinstance(it, NumberColumn) and it.takes_any_number for it in self._used
         )
+
+    @cached_property
+    def reads_cells_alone(self) -> bool:
+        """Whether all that the models read is each column's `read` of its own cell."""
+        if self.missing or self.derived or self.guests or self.own or self.voter_names:
+            return False
+        return all(it.kind != "text" for it in self._used)
 
     def to_json(self) -> dict[str, Any]:
         """What `restored` reads back."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -120,6 +122,8 @@ class Encoded(Stored):
         require(distinct, "its columns are not distinct positions")
 
     def transform(self, X: Array) -> Array:
+        if len(X) == 1:
+            return self._one_row(X[0])
         done = len(self.numbers)
         by_column = np.empty((done + sum(coder.width for _, coder in self.coders), len(X)))
         by_column[:done] = X.T[self.numbers]
@@ -127,6 +131,23 @@ class Encoded(Stored):
             coder.fill(X[:, column], by_column[done : done + coder.width])
             done += coder.width
         return by_column.T
+
+    def _one_row(self, row: Array) -> Array:
+        """A service sees the same few levels again and again, so each is coded only once."""
+        cells, made = row.tolist(), row[self.numbers].tolist()
+        for column, coder in self.coders:
+            key = column, None if math.isnan(cells[column]) else cells[column]
+            if (coded := self._coded_levels.get(key)) is None:
+                coder.fill(row[column : column + 1], out := np.empty((coder.width, 1)))
+                coded = out[:, 0].tolist()
+                if not isinstance(coder, Calendar):
+                    self._coded_levels[key] = coded
+            made += coded
+        return np.array([made], dtype=float)
+
+    @cached_property
+    def _coded_levels(self) -> dict[tuple[int, float | None], list[float]]:
+        return {}
 
 
 def _level_means(cells: Array, targets: Array, weights: Array) -> LevelMeans:

@@ -37,6 +37,14 @@ class Column(Stored):
         """One cell's value: NaN for a blank, or `UNREADABLE`."""
         raise NotImplementedError
 
+    def read_cell(self, cell: object) -> float:
+        """The same for a value such as JSON has. Any other is `UNREADABLE` here."""
+        if type(cell) is str:
+            return self.read(cell)
+        if cell is None or (type(cell) is float and cell != cell):
+            return self.read("")
+        return self.read(str(cell)) if type(cell) in (int, float, bool) else UNREADABLE
+
     def read_all(self, table: Table, name: str) -> NDArray[Any]:
         """The same for each row. A data frame must be read without Polars' threads."""
         spellings = table.cells[name].spellings

@@ -93,6 +93,16 @@ class NumberColumn(Column):
         scaled = value if factor == 1 else float(f"{value * factor:.15g}")
         return scaled if isfinite(scaled) else UNREADABLE
 
+    def read_cell(self, cell: Any) -> float:
+        if type(cell) not in (int, float, bool):
+            return super().read_cell(cell)
+        return float(cell if self.takes_any_number else self._sized(np.array([float(cell)]))[0])
+
+    @cached_property
+    def takes_any_number(self) -> bool:
+        """Whether every finite number stands for itself."""
+        return self.bare_sizes == ANY_SIZE and not self.other_units
+
     def read_all(self, table: Table, name: str) -> NDArray[Any]:
         cells = table.cells[name]
         if cells.values is not None and cells.stored_as == "duration":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,6 @@ from numpy.typing import NDArray
 from voteql.data.cells.labels import (
     are_two_letter_codes,
     in_level_order,
-    tidy,
-    without_zero_fraction,
 )
 from voteql.data.cells.units import CLOCK, SHORT_CLOCK
 from voteql.data.columns.category import CategoryColumn, level_counts
@@ -87,17 +84,6 @@ def memberships(table: Table, name: str, role: str) -> tuple[NDArray[Any], tuple
     codes = CategoryColumn(name, levels=names).read_all(table, name)
     _refuse(table, name, f"the {role}", np.isnan(codes), f"a {role}")
     return codes.astype(np.int64), names
-
-
-def ids_of(table: Table, name: str) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The ids as they were spelt, and hashes that `12` and `12.0` share."""
-    ids = [(text or "").strip() or None for text in table.cells[name].text.to_list()]
-    # Tie draws in saved models depend on this hash, so it can never change.
-    digests = b"".join(
-        blake2b(without_zero_fraction(tidy(text or "")).encode(), digest_size=8).digest()
-        for text in ids
-    )
-    return np.array(ids, dtype=object), np.frombuffer(digests, dtype="<u8").astype(np.uint64)
 
 
 def _doubt_about_order(column: NumberColumn, times: NDArray[Any]) -> str | None:

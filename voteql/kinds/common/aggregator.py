@@ -79,7 +79,7 @@ class Aggregator(Stored):
     ) -> Tally:
         if not weight:
             return tally
-        votes = replace(as_votes(decision, self.reads, self.n_classes, weight), features=features)
+        votes = as_votes(decision, self.reads, self.n_classes, weight, features)
         leaning = self.ties == "soft" and decision.scores is not None
         return tally.add(votes, weight, np.asarray(decision.scores)[None] if leaning else None)
 
@@ -101,7 +101,7 @@ class Aggregator(Stored):
             tally = self.add(tally, decision, weight, features)
             voter = decision if weight else voter
         result = self.finish(tally, frame)
-        if voter and np.count_nonzero(self.weights) == 1 and self.ties == "random":
+        if voter and self.weights.count(0) == len(self.weights) - 1 and self.ties == "random":
             # With nobody to disagree with, a member keeps its own way of settling a tie.
             own = np.where(result.tied, voter.prediction, result.prediction)
             return replace(result, prediction=own, tied=result.tied & voter.tied)
@@ -155,7 +155,13 @@ def _combine(combine: Any, learned: tuple[Learned, ...], options: Any, votes: Vo
     return np.asarray(combine(votes, *learned, **options))
 
 
-def as_votes(decision: Decision, reads: Reading, n_classes: int, weight: float = 1.0) -> Votes:
+def as_votes(
+    decision: Decision,
+    reads: Reading,
+    n_classes: int,
+    weight: float = 1.0,
+    features: Array | None = None,
+) -> Votes:
     values = decision.prediction
     if reads == "ballots":
         values = one_hot(values, n_classes)
@@ -166,7 +172,7 @@ def as_votes(decision: Decision, reads: Reading, n_classes: int, weight: float =
     if decision.rejected.any():
         weights = weights * ~decision.rejected
         values = values if n_classes else np.where(decision.rejected, 0, values)
-    return Votes(values[None], weights, n_classes)
+    return Votes(values[None], weights, n_classes, features)
 
 
 FORMATS = (Format.of("vote", Aggregator),)
