@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 import voteql
 from benchmarks.tables import numeric
 from benchmarks.timing import THREADS, duration, in_turn, row, table, times
-from voteql.api.inputs import engine_for
+from voteql.engine.scheduler import engine_for
 from voteql.reasons import Explainer
 
 COLUMNS, ROWS = 8, 10

@@ -12,9 +12,9 @@ from voteql.files import remove_drafts
 
 
 def start() -> None:
-    # Full collections, and the last one at exit, would spend a fifth of a short command walking
-    # the libraries' modules. Younger objects are collected as usual.
-    gc.set_threshold(*gc.get_threshold()[:2], 1_000)
+    # By default, collections and the last one at exit would spend a quarter of a short command
+    # walking the libraries' modules.
+    gc.set_threshold(50_000, 10, 1_000)
     atexit.register(gc.freeze)
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed, as by `>&-`

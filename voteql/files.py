@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -99,4 +98,4 @@ def _same_file(path: Path, other: Path) -> bool:
 
 
 def _draft_beside(final: Path) -> Path:
-    return final.with_name(f".{final.name[:40]}.{secrets.token_hex(4)}.part")
+    return final.with_name(f".{final.name[:40]}.{os.urandom(4).hex()}.part")

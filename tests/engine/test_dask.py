@@ -23,10 +23,11 @@ from tests.engine.running import (
     untidy_table,
     until,
 )
-from voteql.api.inputs import engine_for, read_problem
+from voteql.api.inputs import read_problem
 from voteql.api.run import evaluate
 from voteql.engine import cluster as module
 from voteql.engine.provenance import versions
+from voteql.engine.scheduler import engine_for
 from voteql.registry import registry, using
 
 SPEC = "soft(spy[1], spy[2], spy[3])"

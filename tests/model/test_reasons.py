@@ -15,8 +15,8 @@ from sklearn.preprocessing import OneHotEncoder
 
 import voteql
 from tests.model.tables import MODELS, customers, spec_of
-from voteql.api.inputs import engine_for
 from voteql.cli import main
+from voteql.engine.scheduler import engine_for
 from voteql.reasons import Explainer
 
 RANDOM = np.random.default_rng(0)

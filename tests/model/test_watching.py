@@ -14,9 +14,9 @@ from sklearn import metrics
 from sklearn.inspection import partial_dependence, permutation_importance
 
 import voteql
-from voteql.api.inputs import engine_for
 from voteql.cli import main
 from voteql.data.reading import read_table
+from voteql.engine.scheduler import engine_for
 from voteql.evaluation.scorecard import scorecard
 from voteql.modelfile.probes import record
 from voteql.plugin import Learner, Stored

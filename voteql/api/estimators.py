@@ -20,12 +20,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from voteql.api.fit import choose, train
 from voteql.api.fit_arguments import Examples, problem_from
 from voteql.api.guests import drafted_with
-from voteql.api.inputs import SpecLike, announced, engine_for, parsed
+from voteql.api.inputs import SpecLike, announced, parsed
 from voteql.api.model import UNSET, Model
 from voteql.core.decision import Decision
 from voteql.core.votes import Array, Gives, Task
 from voteql.data.columns.number import NumberColumn
 from voteql.data.schema import Schema
+from voteql.engine.scheduler import engine_for
 from voteql.errors import VoteQLError, mistake
 from voteql.files import StrPath
 from voteql.plan.draft import Draft, draft

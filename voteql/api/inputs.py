@@ -14,9 +14,6 @@ from voteql.data.dataset import NO_TARGET, UNANSWERED, Dataset
 from voteql.data.file_options import DEFAULT_OPTIONS, FileOptions
 from voteql.data.roles import Mention, Roles
 from voteql.data.schema import Schema
-from voteql.engine.agenda import Progress
-from voteql.engine.cache import Cache
-from voteql.engine.scheduler import Engine
 from voteql.errors import Source, VoteQLError, counted, listing, mistake
 from voteql.language.parser import parse, read_spec
 from voteql.language.syntax import Spec
@@ -25,7 +22,6 @@ from voteql.notes import Note
 from voteql.plan.draft import Draft
 from voteql.plan.metrics import check_target
 from voteql.plan.problem import Problem
-from voteql.threads import available_cores
 
 if TYPE_CHECKING:
     from voteql.data.table import Table
@@ -145,18 +141,3 @@ def _names_columns(roles: Roles) -> bool:
     others += [roles.date, roles.text, roles.ordinal, roles.derived, roles.where, roles.votes]
     others += [missing.columns for missing in roles.missing]
     return any(others) or any(getattr(roles, role) for role in _NAMING_COLUMNS)
-
-
-def engine_for(
-    jobs: int | None = None,
-    cache: bool | str | os.PathLike[str] = False,
-    client: Any = None,
-    progress: Progress | None = None,
-) -> Engine:
-    """`jobs` counts as in scikit-learn, but None means every available core."""
-    if jobs == 0:
-        raise mistake("the number of jobs cannot be 0", "give 1 or more, or leave it out")
-    if jobs is None or jobs < 0:
-        jobs = max(1, available_cores() + 1 + (jobs or -1))
-    store = None if cache is False else Cache(None if cache is True else Path(cache))
-    return Engine(jobs, store, client, progress)

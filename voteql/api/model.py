@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 
 from voteql.api.fit import choose, train
-from voteql.api.inputs import SpecLike, announced, engine_for, read_problem
+from voteql.api.inputs import SpecLike, announced, read_problem
 from voteql.core.aggregation import TOLERANCE
 from voteql.core.decision import Decision
 from voteql.core.truth import Truth
@@ -23,7 +23,7 @@ from voteql.data.drift import alarms_of
 from voteql.data.file_options import DEFAULT_OPTIONS, FileOptions
 from voteql.data.records import plain_record
 from voteql.data.schema import find_name
-from voteql.engine.scheduler import Engine
+from voteql.engine.scheduler import Engine, engine_for
 from voteql.errors import Diagnostic, DriftWarning, VoteQLError, counted, mistake
 from voteql.files import StrPath
 from voteql.kinds.common.alignment import UNKNOWN, places_of

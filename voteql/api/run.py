@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from voteql.api.guests import drafted_with, vetted
-from voteql.api.inputs import SpecLike, announced, engine_for, parsed, read_problem
+from voteql.api.inputs import SpecLike, announced, parsed, read_problem
 from voteql.data.dataset import Dataset
 from voteql.data.file_options import FileOptions
-from voteql.engine.scheduler import Engine
+from voteql.engine.scheduler import Engine, engine_for
 from voteql.errors import VoteQLError, mistake
 from voteql.notes import texts
 from voteql.plan.metrics import check_target
@@ -123,7 +123,7 @@ def check_problem(problem: Problem) -> tuple[str, ...]:
     from voteql.data.leaks import leak_notes
     from voteql.evaluation.evaluator import Evaluator
 
-    folds = Evaluator(problem, engine_for(), None).folds
+    folds = Evaluator(problem, Engine(jobs=1), None).folds
     return (*texts(leak_notes(problem.table, problem.schema)), *problem.notes, *folds.notes)
 
 

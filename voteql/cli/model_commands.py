@@ -45,9 +45,10 @@ def fit(
     inputs = read_inputs(paths, text)
 
     from voteql.api.fit import choose
-    from voteql.api.inputs import engine_for, read_problem
+    from voteql.api.inputs import read_problem
     from voteql.api.model import fit_problem
     from voteql.engine.cluster import connected
+    from voteql.engine.scheduler import engine_for
     from voteql.escapes import printable
     from voteql.files import check_outputs
     from voteql.report.terminal import heading
@@ -93,8 +94,8 @@ def predict(
     jobs: int | None,
 ) -> None:
     """Predict each row of a table with a saved model."""
-    from voteql.api.inputs import engine_for
     from voteql.data.reading import read_batches
+    from voteql.engine.scheduler import engine_for
     from voteql.files import check_outputs, replacing
     from voteql.modelfile.contents import read_model
     from voteql.report.predictions import prediction_batches
@@ -133,8 +134,8 @@ def score(
     jobs: int | None,
 ) -> None:
     """Give a saved model's metrics on a table, and each column's drift."""
-    from voteql.api.inputs import engine_for
     from voteql.data.reading import read_batches
+    from voteql.engine.scheduler import engine_for
     from voteql.evaluation.scorecard import scorecard
     from voteql.modelfile.contents import read_model
     from voteql.report.scorecard import scorecard_document, scorecard_text

@@ -59,9 +59,10 @@ def run(
     """Evaluate a spec's ensembles and their members on a table."""
     inputs = read_inputs(paths, text)
 
-    from voteql.api.inputs import engine_for, read_problem
+    from voteql.api.inputs import read_problem
     from voteql.api.run import evaluate, read_test, vetted_for_run
     from voteql.engine.cluster import connected
+    from voteql.engine.scheduler import engine_for
     from voteql.files import check_outputs
     from voteql.report.results import plot_format
     from voteql.report.terminal import heading, results_text

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import heapq
+import os
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from voteql.engine.agenda import Agenda, Progress, import_modules
 from voteql.engine.cache import Cache, Damaged
 from voteql.engine.calls import JobCall, JobResult, warnings_as_notes
 from voteql.engine.jobs import Graph, Job
+from voteql.errors import mistake
 from voteql.notes import note
 from voteql.threads import (
     Budget,
+    available_cores,
     check_cancelled,
     limit_native_threads,
     single_threaded_blas,
@@ -169,3 +173,18 @@ class Engine:
         if failures:
             raise failures[0]
         return run.done
+
+
+def engine_for(
+    jobs: int | None = None,
+    cache: bool | str | os.PathLike[str] = False,
+    client: Any = None,
+    progress: Progress | None = None,
+) -> Engine:
+    """`jobs` counts as in scikit-learn, but None means every available core."""
+    if jobs == 0:
+        raise mistake("the number of jobs cannot be 0", "give 1 or more, or leave it out")
+    if jobs is None or jobs < 0:
+        jobs = max(1, available_cores() + 1 + (jobs or -1))
+    store = None if cache is False else Cache(None if cache is True else Path(cache))
+    return Engine(jobs, store, client, progress)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,11 @@ def _parser() -> Lark:
     packaged = Path(__file__).with_name("voteql.lark")
     # A wheel carries the grammar beside this file; an editable install reads the checkout's.
     grammar = packaged if packaged.exists() else packaged.parents[2] / "grammar" / packaged.name
+    # Building the parser's tables takes longer than starting Python does. They are kept beside the
+    # bytecode and not in Lark's shared temporary folder, since whoever can write them can run code.
+    tables = packaged.with_name("__pycache__") / "voteql.lalr"
+    with suppress(OSError):
+        tables.parent.mkdir(exist_ok=True)
     return Lark(
         grammar.read_text(encoding="utf-8"),
         start="statement",
@@ -47,6 +53,7 @@ def _parser() -> Lark:
         postlex=_KeepEveryToken(),
         transformer=TreeBuilder(),
         maybe_placeholders=False,
+        cache=str(tables),
     )
 
 

@@ -7,12 +7,15 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 from voteql.data.cells.labels import word_key
 from voteql.data.roles import Formula, Mention, Roles
 from voteql.data.schema import find_name
-from voteql.data.table import Table
 from voteql.errors import Diagnostic, Span, VoteQLError, did_you_mean, listing
+
+if TYPE_CHECKING:  # checking a spec alone never loads Polars
+    from voteql.data.table import Table
 
 SINGLE_ROLES = ("id", "group", "time", "sample_weight", "folds")
 _KIND_ROLES = ("categorical", "numeric", "date", "text", "ordinal")

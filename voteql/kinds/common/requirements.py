@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from voteql.core.votes import Gives
 from voteql.errors import mistake
 from voteql.kinds.common.node import Node
-from voteql.language.parser import one_line
 from voteql.mistakes import Mistakes
 
 _OFFERED: dict[str, tuple[Gives, ...]] = {
@@ -46,4 +45,6 @@ def refuse_rejecting(name: str, members: Sequence[Node]) -> None:
 
 def as_written(member: Node) -> str:
     """A sweep's members share this text, so a mistake in them all is reported once."""
+    from voteql.language.parser import one_line  # opening a model file needs no parser
+
     return one_line(member.span.text) if member.span and member.origin else member.text
