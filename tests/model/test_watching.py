@@ -15,6 +15,8 @@ from sklearn.inspection import partial_dependence, permutation_importance
 
 import voteql
 from voteql.cli import main
+from voteql.data.drift import DriftTally, alarms_of
+from voteql.data.encoding import encode
 from voteql.data.reading import read_table
 from voteql.engine.scheduler import engine_for
 from voteql.evaluation.scorecard import scorecard
@@ -183,3 +185,18 @@ def test_a_model_that_takes_only_typical_rows_is_still_checked():
     with using(Learner(name="fussy", summary="", fit=lambda training: Fussy())):
         trained = voteql.fit("target y\nfussy", rows).trained
     assert len(record(trained.fitted, trained.schema).X) > 0
+
+
+def test_the_quick_look_misses_no_alarm_that_counting_raises(model):
+    schema, random, raised = model.trained.schema, np.random.default_rng(0), 0
+    clean = encode(read_table(NEW[:200]), schema, "predict")
+    for column in range(clean.X.shape[1]):
+        for share in np.linspace(0.05, 1, 12):
+            for factor in (100, -1, 0, np.nan):
+                rows = clean[np.arange(len(clean))]
+                rows.X[random.random(len(rows)) < share, column] *= factor
+                tally = DriftTally(schema)
+                tally.add(rows)
+                assert alarms_of(rows, schema) == tally.alarms()
+                raised += bool(tally.alarms())
+    assert raised > 40

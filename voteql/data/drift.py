@@ -97,11 +97,26 @@ class DriftTally:
 
 def alarms_of(table: Dataset, schema: Schema) -> list[str]:
     """For rows that are all at hand. One row alone is never evidence enough."""
-    if len(table) == 1:
+    if len(table) == 1 or _is_plainly_usual(table, schema):
         return []
     tally = DriftTally(schema)
     tally.add_sample(table)
     return tally.alarms()
+
+
+def _is_plainly_usual(table: Dataset, schema: Schema) -> bool:
+    """A look at all the columns at once, since counting them takes as long as a quick model does.
+
+    Any alarm needs half of a column's cells, zeros apart, to be blank or out of its usual range.
+    """
+    summary, X = schema.summary, table.X
+    if not summary or schema.guests or table.unreadable is not None or len(X) > _SAMPLED_ROWS:
+        return False
+    if [it.name for it in summary.columns] != [it.name for it in schema.features]:
+        return False
+    least, greatest = summary.usual_ranges
+    odd = len(X) - ((least <= X) & (greatest >= X)).sum(axis=0, dtype=np.int32)
+    return not ((odd > 0) & (odd >= _GROSS * (X != 0).sum(axis=0, dtype=np.int32))).any()
 
 
 def compare(summary: ColumnSummary, counts: Array, columns: int, moves_on: bool = False) -> Drift:

@@ -155,6 +155,11 @@ def _declared_kind(name: str, roles: Roles) -> str | None:
 def _kind(table: Table, name: str, roles: Roles) -> str:
     if declared := _declared_kind(name, roles):
         return declared
+    key = name, "kind", roles.time == Mention(name), roles.decimal
+    return table.remember(key, lambda: _undeclared_kind(table, name, roles))
+
+
+def _undeclared_kind(table: Table, name: str, roles: Roles) -> str:
     kind = kind_of(table, name)
     if kind == "category" and reason_to_leave_out(table, name, kind, table) == FREE_TEXT:
         return "text"

@@ -30,10 +30,12 @@ class RowSketch(Stored):
     @staticmethod
     def of(table: Dataset) -> RowSketch:
         columns, width = _columns(table), _FEWEST_COLUMNS
-        while width < len(columns) and len(np.unique(_keys(columns[:width]))) < 0.999 * len(table):
+        while True:
+            keys = _keys(columns[:width])
+            distinct, counts = np.unique(keys, return_counts=True)
+            if width >= len(columns) or len(distinct) >= 0.999 * len(table):
+                break
             width *= 4
-        keys = _keys(columns[:width])
-        distinct, counts = np.unique(keys, return_counts=True)
         repeated = float(counts[counts > 1].sum() / len(keys))
         return RowSketch(tuple(distinct[:_KEPT].tolist()), int(keys.sum()), repeated, width)
 

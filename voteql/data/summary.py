@@ -80,6 +80,17 @@ class TrainingSummary(Stored):
     columns: tuple[ColumnSummary, ...]
     answers: ColumnSummary | None = None  # the model's, on some training rows; blank if rejected
 
+    @cached_property
+    def usual_ranges(self) -> Array:
+        """(2, columns): the least and the greatest cell that is neither extreme nor new."""
+        ranges = np.full((2, len(self.columns)), [[-np.inf], [np.inf]])
+        for at, column in enumerate(self.columns):
+            if column.marks and column.sort == "number":
+                ranges[:, at] = column.marks[0], column.marks[-1]
+            elif column.marks and column.sort == "category":
+                ranges[0, at] = column.marks[0]
+        return ranges
+
 
 def _counts(marks: Array, ordered: Array, rows: int) -> Array:
     ends = np.empty(2 * len(marks) + 3, dtype=np.int64)

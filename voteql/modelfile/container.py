@@ -86,7 +86,7 @@ def _open(path: StrPath) -> IO[bytes]:
             raise _not_a_model(path)
         return Path(path).open("rb")
     except FileNotFoundError:
-        raise mistake(f"the model file {path} does not exist") from None
+        raise mistake(f"the model file {path} does not exist", "check its path") from None
     except OSError as failure:
         raise mistake(f"cannot read the model file {path}: {failure.strerror}") from None
 

@@ -37,7 +37,7 @@ def is_blank(text: str) -> bool:
 
 def is_gap(text: str) -> bool:
     """Whether it is a blank among numbers or dates."""
-    return word_key(text) in BLANKS_AMONG_NUMBERS
+    return not text[:1].isdigit() and word_key(text) in BLANKS_AMONG_NUMBERS
 
 
 def word_key(text: str) -> str:

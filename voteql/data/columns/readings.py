@@ -121,7 +121,8 @@ def _likely_kind(cells: Cells) -> str | None:
         return {"date": "date", "duration": "number"}.get(cells.stored_as)
     else:
         sample = cells.sample(_PROBE_CELLS)
-        known = [cell for cell in sample if not is_gap(cell)]
+        gaps = set(filter(is_gap, set(sample)))
+        known = [cell for cell in sample if cell not in gaps]
         if len(known) < min(len(sample), _PROBE_CELLS // 4):
             counts = cells.spellings.counts
             commonest = sorted(counts, key=lambda text: (-counts[text], text))[:_PROBE_CELLS]
