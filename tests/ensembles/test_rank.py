@@ -31,3 +31,19 @@ def test_margins_can_be_ranked():
     spec = "target left\nfeatures age, spend\nmetrics roc_auc\nboth = rank(svm, lr)"
     board = voteql.run(spec, customers(200, seed=0)).to_polars()
     assert board.filter(name="both")["roc_auc"][0] > 0.85
+
+
+@pytest.mark.parametrize("shares", [(0.95, 0.05), (0.5, 0.5), (0.1, 0.8, 0.1)])
+def test_each_class_is_answered_about_as_often_as_it_occurs_whatever_one_members_scale(shares):
+    random = np.random.default_rng(0)
+    y = random.choice(len(shares), 2_000, p=shares)
+    signs = 3 * np.eye(len(shares))[y] + random.normal(size=(len(y), len(shares)))
+    honest = shares * np.exp(3 * signs)
+    columns = {"y": y}
+    squashed = honest * np.where(np.arange(len(shares)) == np.argmax(shares), 1, 0.01)
+    for name, odds in (("a", honest), ("b", squashed)):
+        columns |= {f"{name}.p_{at}": it / odds.sum(axis=1) for at, it in enumerate(odds.T)}
+    table = pl.DataFrame(columns)
+    answers = voteql.fit("target y\nrank(column[a], column[b])", table).predict(table)
+    assert_allclose(np.bincount(answers) / len(y), shares, atol=0.04)
+    assert (answers == y).mean() > 0.93

@@ -28,6 +28,7 @@ class Arithmetic:
     additive: bool = False
     finish: Callable[[Array, Array], Array] | None = None
     quorum: float | None = None  # reject unless a class has more than this share of the weight
+    standing: Callable[..., Array] | None = None  # from the scores, what the winner has most of
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ class Tally:
             rejected = ~has_quorum(scores, whole, rule.quorum)
             winners, _ = pick_winners(scores)
             return Decision(winners, scores / whole[:, None], rejected, np.zeros_like(rejected))
-        winners, tied = pick_winners(scores, None if ties == "first" else draw, self.preference)
+        standing = rule.standing(scores) if rule.standing else scores
+        winners, tied = pick_winners(standing, None if ties == "first" else draw, self.preference)
         tied &= ~silent
         shares = scores / whole[:, None] if rule.gives == "shares" else normalised(scores)
         return Decision(winners, shares, silent | tied if ties == "reject" else silent, tied)

@@ -54,6 +54,7 @@ class Rule:
     combine: Callable[[Ballots, Part], Value]  # it is also given the stored vote
     gives_shares: bool = False  # of all the weight, in place of scores that sum to 1
     quorum: float | None = None
+    standing: Callable[[Value, Part], Value] = lambda scores, _: scores  # picks the winner
 
 
 def rule_of(vote: Part) -> Rule:
@@ -145,7 +146,7 @@ _RULES = {
     "greedy": Rule(_learned_mean),
     "weighted": Rule(_learned_mean),
     "calibrate": Rule(_calibrated),
-    "rank": Rule(_rank),
+    "rank": Rule(_rank, standing=lambda mean, vote: vote.arrays["shares"] / (1 - mean)),
 }
 _BOOST = {
     "discrete": Rule(_samme),

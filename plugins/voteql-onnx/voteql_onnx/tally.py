@@ -44,7 +44,8 @@ def decided(
     """`whole` is all the weight, and `silent` marks the rows on which nobody voted."""
     if not vote.n_classes:
         return replace(Answer.of(silent.choose(np.nan, scores)), rejected=silent)
-    rule, contenders = rule_of(vote), _leading(scores)
+    rule = rule_of(vote)
+    contenders = _leading(rule.standing(scores, vote))
     if rule.quorum is not None:
         enough = scores.across("Max") > whole * rule.quorum * (1 + TOLERANCE)
         return replace(Answer.of(highest(contenders), scores / whole), rejected=~enough)

@@ -61,11 +61,12 @@ class Aggregator(Stored):
         options = rule.defaults if self.member_gives else self._options
         learned = (Learned(self.arrays),) if isinstance(rule, TrainedRule) else ()
         return Arithmetic(
-            combine=partial(_combine, rule.combine, learned, options),
+            combine=partial(_called, rule.combine, learned, options),
             gives=rule.gives,
             additive=rule.additive,
             finish=rule.finish,
             quorum=rule.quorum,
+            standing=rule.standing and partial(_called, rule.standing, learned, options),
         )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -151,8 +152,8 @@ def rule_rejects(rule: Rule | TrainedRule, ties: Ties, members: Sequence[Node]) 
     return own or all(member.rejects for member in members)
 
 
-def _combine(combine: Any, learned: tuple[Learned, ...], options: Any, votes: Votes) -> Array:
-    return np.asarray(combine(votes, *learned, **options))
+def _called(function: Any, learned: tuple[Learned, ...], options: Any, given: Any) -> Array:
+    return np.asarray(function(given, *learned, **options))
 
 
 def as_votes(
