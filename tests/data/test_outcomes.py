@@ -11,13 +11,23 @@ from click.testing import CliRunner
 from numpy.testing import assert_array_equal
 
 import voteql
-from tests.data.tables import batches, columns_text, noise, refusal, rows_text, saved, train
+from tests.data.tables import (
+    batches,
+    columns_text,
+    noise,
+    refusal,
+    rows_text,
+    saved,
+    train,
+    unanswered,
+)
 from voteql.cli import main
 
 TRAINING = {
     "point": ["1.5", "20", "unknown", "7.25"],
     "comma": ["1,5", "20", "3", "7,25"],
     "thousands": ["1,234.5", "20", "3", "7"],
+    "whole": ["3750", "1200", "80", "9000"],
     "share": ["12%", "40%", "3%", "7.5%"],
     "mass": ["12 kg", "500 g", "3 kg", "7 kg"],
     "day_first": ["13/01/2024", "01/02/2024", "05/05/2023", "06/07/2023"],
@@ -83,6 +93,18 @@ def test_a_stored_number_is_read_as_its_text_is(column):
     values = [0.12, 12.0, 7.0, -7.5, np.nan, np.inf]
     for source in SOURCES[2:]:
         assert_array_equal(outcomes(source(values), schema), outcomes(as_file(values), schema))
+
+
+@pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ",")])
+def test_what_may_be_thousands_is_no_fraction_after_whole_numbers(separator, mark):
+    text = columns_text(separator, x=TRAINING["whole"], z=noise(4))
+    cells = [cell.replace(".", mark) for cell in ("3.750", "4.000", "90.000", "3.75", "3750.500")]
+    read = outcomes(as_file(cells, separator), train(text)[0])[:, 0]
+    assert read.tolist() == [np.inf, np.inf, 90, 3.75, 3750.5]
+    assert "no mark for thousands" in unanswered(as_file(cells, separator), train(text)[0])
+    declared, _ = train(text, decimal="point" if mark == "." else "comma")
+    assert outcomes(as_file(cells, separator), declared)[0, 0] == 3.75
+    assert outcomes(pl.DataFrame({"x": [3.125], "z": 3}), train(text)[0])[0, 0] == 3.125
 
 
 @pytest.fixture(scope="module")

@@ -50,6 +50,7 @@ def test_units_that_cannot_be_converted_are_refused():
 def test_an_open_band_is_not_a_negative_number():
     assert kinds(train(columns_text(x=["50", "60", "80-", "75"] * 10))[0]) == {"x": "category"}
     assert not (column([*range(20, 79), "80-"]) < 0).any()
+    assert not (column([*range(20, 69), "70-", "80-"]) < 0).any()
 
 
 @pytest.mark.parametrize(
@@ -101,11 +102,15 @@ def test_a_count_of_days_or_seconds_is_a_date_only_where_the_spec_says(cells):
     assert column(cells, date=["x"]).tolist() == [seconds(2020, 1, 1), seconds(2020, 1, 2)]
 
 
-@pytest.mark.parametrize("style", ["%d%m%Y", "%m%d%Y", "%Y%m%d", "%d%m%y", "%m%Y", "%Y%m"])
+OUT_OF_ORDER = ["%d%m%y", "%m%Y", "%m.%Y", "%d.%m", "%Y.{month}"]
+
+
+@pytest.mark.parametrize("style", ["%d%m%Y", "%m%d%Y", "%Y%m%d", "%Y%m", "%Y.%m", *OUT_OF_ORDER])
 def test_a_time_is_in_true_order_or_refused(style):
     days = [date(2019, 1, 1) + timedelta(11 * row) for row in range(90)]
-    text = columns_text(day=[day.strftime(style) for day in days], x=noise(90))
-    if style in ("%d%m%y", "%m%Y"):
+    cells = [day.strftime(style).format(month=day.month) for day in days]
+    text = columns_text(day=cells, x=noise(90))
+    if style in OUT_OF_ORDER:
         assert "may not be in order" in refusal(train, text, time="day")
     else:
         assert (np.diff(train(text, time="day")[1].times) >= 0).all()

@@ -47,6 +47,8 @@ class NumberColumn(Column):
     lenient: bool = False  # as in format 1: any word is a blank, and so is another unit
     other_units: tuple[str, ...] = ()  # words that cannot be converted: each makes a feature
     part_of: str | None = None  # in such a feature, the column
+    # Training's smallest size, if it had only whole numbers with no mark, and some of four digits.
+    least_whole: float | None = None
 
     @classmethod
     def learn(cls, table: Table, name: str, roles: Roles) -> Self:
@@ -67,6 +69,7 @@ class NumberColumn(Column):
             bare_sizes=ANY_SIZE if largest is None else (0.0, max(1.0, largest / 50)),
             blanks=stray_words(table, name, read),
             other_units=tuple(others),
+            least_whole=None if roles.decimal else _least_whole(read),
         )
 
     def read(self, text: str) -> float:
@@ -83,6 +86,8 @@ class NumberColumn(Column):
             return UNREADABLE
         value = other if isnan(own) else own
         if not unit:
+            if abs(own) < abs(other) and self._may_be_thousands(np.array(own)):
+                return UNREADABLE
             low, high = self.bare_sizes
             if value and not low <= abs(value) <= high:
                 return UNREADABLE
@@ -110,13 +115,24 @@ class NumberColumn(Column):
             seconds = cells.values * factor if isfinite(factor) else factor
             return np.where(np.isnan(cells.values), nan, seconds)
         if cells.values is not None and cells.stored_as != "date":
-            return self._sized(cells.values)
-        if (bare := self._bare_cells(table, name)) is None:
+            if not table.separator or not (doubtful := self._may_be_thousands(cells.values)).any():
+                return self._sized(cells.values)
+            bare, rows = cells.values, np.flatnonzero(doubtful)
+        elif (plain := self._bare_cells(table, name)) is not None:
+            doubtful = self._may_be_thousands(plain) & (cells.stored_numbers is None)
+            bare, rows = plain, np.flatnonzero(np.isnan(plain) | doubtful)
+        else:
             return super().read_all(table, name)
-        rows = np.flatnonzero(np.isnan(bare))
         values, rest = np.array(self._sized(bare)), cells.take(rows).spellings
         values[rows] = rest.spread([self.read(text) for text in rest.texts])
         return values
+
+    def _may_be_thousands(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Values unlike training's, which are in doubt if they were written as `3.750` is."""
+        if self.least_whole is None:
+            return np.zeros((), dtype=bool)
+        sizes = np.abs(values)
+        return np.asarray((sizes < 1000) & ((np.floor(sizes) < sizes) | (sizes < self.least_whole)))
 
     def _sized(self, values: NDArray[Any]) -> NDArray[Any]:
         """Numbers that a source stored as such. Either infinity stands for `UNREADABLE`."""
@@ -139,6 +155,8 @@ class NumberColumn(Column):
             return f"numbers in `{self.unit}`" if self.unit else "numbers with no unit"
         if not unit and self.bare_sizes != ANY_SIZE:
             return "per cents, written like `12%`"
+        if not unit and self._may_be_thousands(np.array([point, comma])).any():
+            return "whole numbers with no mark for thousands"
         marks = "" if self.thousands else " and no mark for thousands"
         return f"numbers with {DESCRIPTIONS[self.notation]}{marks}"
 
@@ -190,6 +208,13 @@ def stray_words(table: Table, name: str, read: Readings) -> tuple[str, ...]:
     if not len(read.words):
         return ()
     return tuple(sorted(set(map(word_key, table.cells[name].take(read.words).spellings.texts))))
+
+
+def _least_whole(read: Readings) -> float | None:
+    if read.units or read.torn is not None or has_fractions(read.either[:1000]):
+        return None
+    sizes = np.abs(read.known)
+    return float(sizes.min()) if sizes.max(initial=0) >= 1000 and not has_fractions(sizes) else None
 
 
 def _has_thousands(table: Table, name: str, read: Readings, notation: str | None) -> bool:

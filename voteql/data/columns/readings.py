@@ -206,7 +206,9 @@ def _without_remarks(read: Readings) -> Readings:
         remarks = [unit for unit in remarks if unit == "-"]
     if "-" in remarks:
         negatives = np.unique(read.either[read.units["-"]])
-        if len(negatives) > 1 and len(np.unique(read.known)) > FEW_VALUES:
+        # Open bands, as in `70-` and `80-`, lie beyond the bare numbers; debits lie among them.
+        among = negatives[0] < np.nanmax(np.delete(read.either, read.units["-"]), initial=0)
+        if among and len(negatives) > 1 and len(np.unique(read.known)) > FEW_VALUES:
             remarks.remove("-")
     if not remarks:
         return read

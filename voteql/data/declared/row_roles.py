@@ -94,7 +94,9 @@ def _doubt_about_order(column: NumberColumn, times: NDArray[Any]) -> str | None:
         # In the file's order, such times are of one day.
         shuffled = times.max() < _DAY and (np.diff(times) < 0).any()
         return "a time of day with no date" if shuffled else None
-    if has_fractions(times) or np.ptp(times) < 100 or not 10_000 < times.min() <= times.max() < 1e8:
+    if has_fractions(times):
+        return _dotted_date(np.unique(times))
+    if np.ptp(times) < 100 or not 10_000 < times.min() <= times.max() < 1e8:
         return None
     digits = np.unique(times).astype(np.int64)
     start, year = np.divmod(digits, 10_000)
@@ -105,6 +107,19 @@ def _doubt_about_order(column: NumberColumn, times: NDArray[Any]) -> str | None:
         return None  # a year and its month or week, as in 202401
     low, high = np.minimum(start, middle), np.maximum(start, middle)
     return "a date of six digits" if _mostly((low >= 1) & (low <= 12) & (high <= 31)) else None
+
+
+def _dotted_date(times: NDArray[Any]) -> str | None:
+    """What numbers like `3.2024`, `31.01` or `2024.10` may be, if that is another order."""
+    whole, part = np.divmod(np.round(times * 10_000), 10_000)
+    if np.isin(whole, range(1, 13)).all() and np.isin(part, range(1900, 2100)).all():
+        return "a month and a year" if np.ptp(part) else None
+    if np.isin(whole, range(1, 32)).all() and np.isin(part, range(100, 1300, 100)).all():
+        return "a day and a month" if np.ptp(part) else None
+    unpadded = np.isin(part, [*range(1000, 10_000, 1000), 1100, 1200]).all()
+    if unpadded and np.isin(whole, range(1500, 2100)).all() and (part % 1000).any():
+        return "a year and a month" if part.max() > 1200 else None
+    return None
 
 
 def _mostly(mask: NDArray[Any]) -> bool:
