@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from voteql.plugin import Array, Stored, Texts, check_cancelled, is_array, require
+from voteql.plugin import Array, Stored, Texts, check_cancelled, is_array, parallel_map, require
 
 Unit = Literal["word", "char_wb"]  # scikit-learn's names for what an n-gram is made of
 Sparse = Any  # a scipy.sparse.csr_array
@@ -64,10 +64,16 @@ def _count(texts: Texts, unit: Unit, lengths: tuple[int, int]) -> TermCounts:
     for start in range(0, len(texts.distinct), _TEXTS_PER_BATCH):
         check_cancelled()
         batches.append(vectoriser.transform(texts.distinct[start : start + _TEXTS_PER_BATCH]))
-    hashed = sparse.vstack(batches, format="csr")
-    terms, columns = np.unique(hashed.indices, return_inverse=True)
-    contents = 1 + np.log(hashed.data), columns.astype(hashed.indptr.dtype), hashed.indptr
-    return TermCounts(terms, sparse.csr_array(contents, shape=(hashed.shape[0], len(terms))))
+    hashes = np.sort(np.concatenate([batch.indices for batch in batches]))
+    terms = hashes[np.diff(hashes, prepend=np.int32(-1)) > 0]  # `np.unique` is slower on so many
+
+    def renumbered(batch: Sparse) -> Sparse:
+        own, places = np.unique(batch.indices, return_inverse=True)
+        columns = np.searchsorted(terms, own).astype(np.int32)[places]
+        contents = 1 + np.log(batch.data), columns, batch.indptr
+        return sparse.csr_array(contents, shape=(batch.shape[0], len(terms)))
+
+    return TermCounts(terms, sparse.vstack(parallel_map(renumbered, batches), format="csr"))
 
 
 @dataclass(frozen=True)
