@@ -72,6 +72,12 @@ def test_a_model_file_holds_no_word_and_answers_each_row_alike(tmp_path):
     assert_array_equal(answers[[2, 4]], 0.5)
 
 
+def test_accents_and_line_ends_have_one_spelling():
+    cells = ["caf\u00e9\nau lait", " cafe\u0301\r\nau lait", "cafe au lait"]
+    X = train(columns_text(it=cells), text=["it"])[1].X[:, 0]
+    assert X[0] == X[1] != X[2]
+
+
 def test_a_text_past_the_limit_is_refused_in_training_and_unanswered_later():
     table = reviews(40)
     model = voteql.fit("lr", table)

@@ -9,15 +9,15 @@ from voteql.plugin.training import Training
 from voteql.threads import check_cancelled, parallel_map
 
 _MOST_CLASS_SCORES = 100
-_TOLERANCE = 0.01  # the scores are only features, and tighter ones predict no better
+_TOLERANCE = 0.003  # the scores are only features, and tighter ones predict no better
 _MOST_ITERATIONS = 100
 
 
 def ridge_scores(training: Training, X: Any, alpha: float) -> tuple[Array, Array]:
     """(columns, outputs) of slopes, and the training rows' scores, cross-fitted.
 
-    `X` is dense or sparse, with a row for each training row. A new row's scores are its product
-    with the slopes. There is one output, or one for each of the commonest of several classes.
+    `X` is a numpy or scipy.sparse array of floats, with a row for each training row. A new row's
+    scores are its product with the slopes: one, or one for each of the commonest of many classes.
     """
     targets = training.target_columns(_MOST_CLASS_SCORES).T
     if not training.labels:
@@ -42,25 +42,29 @@ def ridge_scores(training: Training, X: Any, alpha: float) -> tuple[Array, Array
 def _slopes(X: Any, targets: Array, weights: Array, alpha: float) -> Array:
     """(columns, outputs) from (rows, outputs) of targets, with an unpenalised intercept.
 
-    It solves the dual problem for all the outputs together, so that a pass over `X` serves them
-    all; scikit-learn's `Ridge` takes them one by one.
+    It solves for all the outputs together, so that a pass over `X` serves them all;
+    scikit-learn's `Ridge` takes them one by one, which is three times slower on 77 classes.
     """
     from scipy.sparse.linalg import LinearOperator, cg
 
-    shares = (weights / weights.sum()).astype(np.float32)
-    roots = np.sqrt(weights / weights.mean()).astype(np.float32)[:, None]
+    weights = (weights / weights.mean()).astype(np.float32)
+    shape, size = (X.shape[1], targets.shape[1]), X.shape[1] * targets.shape[1]
 
-    def centred(values: Array) -> Array:
-        return np.asarray(roots * (values - shares @ values), dtype=np.float32)
+    def moments(values: Array) -> Array:
+        centred = values - weights @ values / len(weights)
+        return np.asarray(X.T @ (weights[:, None] * centred)).ravel()
 
-    def slopes(dual: Array) -> Array:
-        weighted = roots * dual.reshape(targets.shape)
-        return np.asarray(X.T @ (weighted - shares[:, None] * weighted.sum(axis=0)))
-
-    def kernel_times(dual: Array) -> Array:
+    def gram_times(slopes: Array) -> Array:
         check_cancelled()
-        return np.asarray(centred(X @ slopes(dual)).ravel() + alpha * dual)
+        return np.asarray(moments(X @ slopes.reshape(shape)) + alpha * slopes)
 
-    kernel = LinearOperator((targets.size, targets.size), kernel_times, dtype=np.float32)
-    dual, _ = cg(kernel, centred(targets).ravel(), rtol=_TOLERANCE, maxiter=_MOST_ITERATIONS)
-    return slopes(dual)
+    # Dividing by the diagonal keeps the number of iterations from growing with the rows.
+    diagonal = np.repeat((X * X).T @ weights + alpha, shape[1])
+    slopes, _ = cg(
+        LinearOperator((size, size), gram_times, dtype=X.dtype),
+        moments(targets.astype(X.dtype)),
+        rtol=_TOLERANCE,
+        maxiter=_MOST_ITERATIONS,
+        M=LinearOperator((size, size), lambda residual: residual / diagonal, dtype=X.dtype),
+    )
+    return np.asarray(slopes).reshape(shape)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -39,7 +40,7 @@ class TextColumn(Column):
     def read(self, text: str) -> float:
         if len(text) > limits.TEXT_CHARACTERS:
             return UNREADABLE
-        text = text.strip()
+        text = _plain(text)
         return fingerprint("" if len(text) <= _LONGEST_BLANK and is_blank(text) else text)
 
     def complaint(self, table: Table, name: str, row: int) -> Diagnostic:
@@ -50,11 +51,16 @@ class TextColumn(Column):
         )
 
 
+def _plain(text: str) -> str:
+    """The same however a file encodes its accents and ends its lines."""
+    return unicodedata.normalize("NFC", text.strip().replace("\r\n", "\n"))
+
+
 def texts_of(table: Table, name: str, cells: NDArray[Any]) -> Texts:
     """The texts that a column's `cells` stand for."""
     spellings, filled = table.cells[name].spellings, np.flatnonzero(~np.isnan(cells))
     fingerprints, first = np.unique(cells[filled], return_index=True)
-    distinct = [spellings.texts[code].strip() for code in spellings.codes[filled[first]].tolist()]
+    distinct = [_plain(spellings.texts[code]) for code in spellings.codes[filled[first]].tolist()]
     return Texts([*distinct, ""], np.append(fingerprints, np.nan))
 
 
