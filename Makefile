@@ -5,7 +5,9 @@ PLUGINS := $(wildcard plugins/voteql-*)
 .PHONY: demo test lint bench
 
 demo: .venv/has-voteql
-	$(BIN)/voteql run examples/churn.vq examples/churn.csv
+	$(BIN)/voteql run examples/calls.vq examples/churn.csv
+	$(BIN)/voteql fit examples/calls.vq examples/churn.csv -o .venv/calls.vqm
+	$(BIN)/voteql predict .venv/calls.vqm examples/new_customers.csv --reasons 1
 
 test: .venv/has-tools
 	$(BIN)/pytest -q -n 2
@@ -13,7 +15,7 @@ test: .venv/has-tools
 lint: .venv/has-tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy voteql $(wildcard plugins/*/voteql_*.py) plugins/voteql-onnx/voteql_onnx
+	$(BIN)/mypy voteql $(wildcard plugins/*/voteql_*)
 	$(BIN)/lint-imports
 
 bench: .venv/has-peers

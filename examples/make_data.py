@@ -10,6 +10,25 @@ from sklearn import datasets
 
 CUSTOMERS = 600
 NEW_CUSTOMERS = 20
+CARS = 1000
+NEW_CARS = 50
+
+# What a seller may write, and the share by which it moves the price.
+REMARKS = {
+    "full service history": 0.10,
+    "one careful owner": 0.08,
+    "leather seats": 0.12,
+    "panoramic roof": 0.15,
+    "new tyres and brakes": 0.04,
+    "always kept in a garage": 0.05,
+    "viewing at weekends": 0.0,
+    "selling as we are moving": 0.0,
+    "two keys": 0.0,
+    "some rust on the sills": -0.15,
+    "used as a taxi": -0.20,
+    "repaired after an accident": -0.25,
+    "the gearbox needs work": -0.35,
+}
 
 
 def table(
@@ -71,6 +90,40 @@ def customers(rows: int) -> pl.DataFrame:
     )
 
 
+def car_adverts(rows: int) -> pl.DataFrame:
+    """Made-up adverts for used cars, as a site would export them. A price of 0 is "on request"."""
+    random = np.random.default_rng(3)
+    bodies = {"hatchback": 19_000, "saloon": 28_000, "estate": 31_000, "coupe": 55_000}
+    conditions = np.array(["poor", "fair", "good", "excellent"])
+
+    body = random.choice(list(bodies), rows, p=[0.4, 0.25, 0.25, 0.1])
+    listed = np.datetime64("2020-01-01") + random.integers(0, 1800, rows)
+    years = random.uniform(0.5, 14, rows)
+    distance = (years * random.lognormal(9.4, 0.4, rows)).round(-2)
+    grade = (3.2 - years / 7 + random.normal(0, 0.8, rows)).round().clip(0, 3).astype(int)
+    said = [random.choice(list(REMARKS), count, False) for count in random.integers(2, 5, rows)]
+    price = (
+        np.array([bodies[each] for each in body])
+        * np.array([np.prod([1 + REMARKS[remark] for remark in each]) for each in said])
+        * np.exp(-0.3 * years**0.65 - distance / 500_000 + 0.08 * grade)
+        * np.where(distance > 150_000, 0.75, 1)
+        * random.lognormal(0, 0.1, rows)
+    )
+    price[random.random(rows) < 0.03] = 0
+    return pl.DataFrame(
+        {
+            "advert": [f"A{number:04}" for number in range(1, rows + 1)],
+            "listed": listed,
+            "registered": listed - (365 * years).astype(int),
+            "body": body,
+            "mileage": [f"{each:,.0f} km" for each in distance],
+            "condition": conditions[grade],
+            "description": [", ".join(each).capitalize() + "." for each in said],
+            "price": [f"€{each:,.0f}" for each in price.round(-1)],
+        }
+    )
+
+
 def voters_on_three_rows() -> pl.DataFrame:
     """Three teams, whose voters are right on different pairs of rows, one pair, or one row each."""
     answers = np.array(["A", "B", "A"])
@@ -112,6 +165,7 @@ def tables() -> dict[str, pl.DataFrame]:
         1000, 4, n_informative=2, n_redundant=0, random_state=0, shuffle=False
     )
     everyone = customers(CUSTOMERS + NEW_CUSTOMERS)
+    adverts = car_adverts(CARS + NEW_CARS)
     return {
         "iris": table(iris.data, "species", iris.target_names[iris.target], iris.feature_names),
         "breast_cancer": table(
@@ -130,6 +184,8 @@ def tables() -> dict[str, pl.DataFrame]:
         "crowd": crowd_votes(),
         "churn": everyone.head(CUSTOMERS),
         "new_customers": everyone.tail(NEW_CUSTOMERS).drop("churn"),
+        "cars": adverts.head(CARS),
+        "new_cars": adverts.tail(NEW_CARS).drop("price"),
     }
 
 
