@@ -142,3 +142,9 @@ def test_a_tables_escape_codes_never_reach_a_terminal(arguments):
 def test_predictions_in_a_pipe_keep_their_labels():
     written = start(*PREDICT, stdout=subprocess.PIPE).communicate()[0]
     assert set(pl.read_csv(written.encode())["prediction"]) == {RED, "plain"}
+
+
+def test_a_table_before_the_spec_is_one_error():
+    Path("spec.vq").write_text("nb")
+    status, errors = finish(start("run", "table.csv", "spec.vq"))
+    assert status == 2 and "put `spec.vq` first" in errors

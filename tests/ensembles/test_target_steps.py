@@ -126,3 +126,8 @@ def test_a_plugins_target_step_learns_inside_the_fold():
     with using(Plugin()):
         found = voteql.run(f"{SETTINGS}mean(centred | constant[0], dummy)", TABLE).predictions()
     np.testing.assert_allclose(found["centred | constant[0]"], found["dummy"])
+
+
+def test_explain_shows_the_step_of_a_named_model():
+    plan = voteql.explain(SETTINGS + "logged = log_target | mean(lr, knn)", TABLE)
+    assert "logged: after log_target" in plan

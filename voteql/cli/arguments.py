@@ -84,5 +84,7 @@ def read_inputs(paths: tuple[str, ...], text: str | None, needs_table: bool = Tr
         raise click.UsageError(f"{instead}`{printable(tables[-1])}` is one file too many")
     if needs_table and not tables:
         raise click.UsageError("give a SPEC file (or -e TEXT), and then a DATA file")
+    if text is None and tables and tables[0].endswith(".vq"):
+        raise click.UsageError(f"SPEC comes before DATA: put `{printable(tables[0])}` first")
     source = read_spec(Path(paths[0])) if text is None else Source("<spec>", text)
     return Inputs(parse(source), tables[0] if tables else None, paths)

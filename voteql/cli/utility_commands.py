@@ -74,7 +74,7 @@ def _piped_spec() -> Source:
 @click.command("list")
 @click.argument("name", required=False)
 def list_names(name: str | None) -> None:
-    """List the learners, steps and combiners, or one name's options."""
+    """List the learners, steps, combiners and metrics, or a name's options."""
     from voteql.report.reference import describe, overview
 
     echo(overview() if name is None else describe(name))

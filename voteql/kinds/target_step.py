@@ -74,6 +74,9 @@ class TargetStepNode(Node):
             for member in members
         )
 
+    def facts(self) -> list[str]:
+        return [f"after {self.written}"]
+
     def _fitted_step(self, builder: JobBuilder, train: RowSet) -> tuple[Job, RowSet]:
         """The job that gives its `Units`, and the training rows in those."""
         owner = StepOwner.of(self.config, self.column)

@@ -63,7 +63,8 @@ def number(description: str, holds: Callable[[float], bool]) -> Kind:
 
 
 def one_of(*words: str) -> Kind:
-    return Kind("one of " + ", ".join(words), lambda value: value in words)
+    listed = words[0] if len(words) == 1 else "one of " + ", ".join(words)
+    return Kind(listed, lambda value: value in words)
 
 
 FLAG = Kind("true or false", lambda value: isinstance(value, bool))
