@@ -95,6 +95,34 @@ def test_an_estimators_file_is_scored_on_a_named_target(tmp_path):
     assert found["metrics"]["r2"] == pytest.approx(fitted.score(NEW, NEW["spend"]))
 
 
+def test_a_derived_target_and_weight_are_scored_as_in_a_run(tmp_path):
+    spec = "derive size = log(spend)\ntarget size\nderive w = 1 + gain\nsample_weight w\nlr"
+    (expected,) = voteql.run(spec, OLD, test=NEW).evaluation.outcomes[0].metrics["rmse"]
+    model = voteql.fit(spec, OLD)
+    assert score(model, NEW, tmp_path)["metrics"]["rmse"] == pytest.approx(expected)
+    given = NEW.assign(truth=np.log(NEW["spend"])).drop(columns="spend")
+    assert "metrics" not in score(model, given, tmp_path)
+    found = score(model, given, tmp_path, "--target", "truth")
+    assert found["metrics"]["rmse"] == pytest.approx(expected)
+
+
+def test_where_and_missing_hold_for_a_truth_under_another_name(tmp_path):
+    model = voteql.fit("target spend\nwhere spend < 200\nmissing -1\nlr", OLD)
+    rows = NEW.assign(spend=NEW["spend"].mask(NEW["plan"] == "pro", -1))
+    found = score(model, rows.rename(columns={"spend": "truth"}), tmp_path, "--target", "truth")
+    assert found["scored"] == rows["spend"].between(0, 200).sum()
+    assert found["metrics"] == score(model, rows, tmp_path)["metrics"]
+
+
+def test_the_truth_and_the_segments_may_come_from_a_joined_file(tmp_path):
+    model = voteql.fit("target y\nid key\nfeatures spend, age\nlr", OLD.reset_index(names="key"))
+    rows, joined = NEW.reset_index(names="key"), tmp_path / "later.csv"
+    rows[["key", "age", "plan", "y"]][::-1].to_csv(joined, header=["key", "AGE", "plan", "truth"])
+    options = "--join", joined, "--target", "truth", "--by", "plan"
+    found = score(model, rows[["key", "spend"]], tmp_path, *options)
+    assert found == score(model, rows, tmp_path, "--by", "plan")
+
+
 def test_drift_needs_no_target(model, tmp_path):
     later = NEW.drop(columns="y").assign(spend=NEW["spend"] * 2.5, plan="pro")
     found = score(model, later, tmp_path)

@@ -141,7 +141,7 @@ def score(
     from voteql.report.scorecard import scorecard_document, scorecard_text
 
     trained = read_model(model)
-    batches = read_batches(data, options, trained.schema)
+    batches = read_batches(data, options, trained.schema, also=filter(None, (target, by)))
     card = scorecard(trained, batches, engine_for(jobs), target, by)
     print_notes([note.text for note in card.notes])
     if as_json:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voteql.core.votes import Array
-from voteql.data.cells.labels import tidy, without_zero_fraction
+from voteql.data.cells.labels import tidy, without_zero_fraction, word_key
 from voteql.data.dataset import Dataset
 from voteql.data.declared.answer_columns import BOOKKEEPING, FOLD, model_of
 from voteql.data.declared.mentions import missing_column
@@ -36,11 +36,12 @@ class _Offer(NamedTuple):
 class Joiner:
     """Reads the files' ids once, and then serves a table or each batch of one.
 
-    `schema` is that of training, for a later table; only the columns that it reads are added.
+    `wanted` is None in training. For a later table it names the only columns to add.
     """
 
-    def __init__(self, files: Sequence[Table], id: Mention, schema: Schema | None) -> None:
-        self._files, self._id, self._schema = files, id, schema
+    def __init__(self, files: Sequence[Table], id: Mention, wanted: Iterable[str] | None) -> None:
+        self._files, self._id = files, id
+        self._wanted = None if wanted is None else set(map(word_key, wanted))
         self._numbers: dict[str, int] = {}  # for each spelling of each id
         numbered = [self._numbered(file) for file in files]
         self._rows = [np.full(len(self._numbers), _ABSENT, dtype=np.int32) for _ in files]
@@ -60,7 +61,7 @@ class Joiner:
         self._refuse_repeats(table, ids, self._uses)
         found = [np.where(ids < known, rows.take(ids, mode="clip"), _ABSENT) for rows in self._rows]
         for file, rows in zip(self._files, found, strict=True):
-            if self._schema or (rows == _ABSENT).all():
+            if self._wanted is not None or (rows == _ABSENT).all():
                 _refuse_absent(table, self._id_in(table), file, np.flatnonzero(rows == _ABSENT))
         cells = dict(table.cells)
         names: list[dict[str, str]] = [{} for _ in self._files]
@@ -72,15 +73,15 @@ class Joiner:
 
     def _named(self, table: Table, found: Sequence[Array]) -> Iterator[tuple[str, _Offer]]:
         """A column keeps its name, unless files differ on it; then it is `FILE.NAME`."""
-        wanted = self._schema.wanted if self._schema else None
+        wanted = self._wanted
         offers: dict[str, list[_Offer]] = defaultdict(list)
         for at, (file, rows) in enumerate(zip(self._files, found, strict=True)):
             id = self._id_in(file)
             for name, cells in file.cells.items():
                 in_full = f"{self._prefixes[at]}.{name}"
-                if wanted and in_full in wanted and in_full not in table.cells:
+                if wanted and word_key(in_full) in wanted and in_full not in table.cells:
                     yield in_full, _Offer(at, name, _aligned(cells, rows))
-                elif name != id and (wanted is None or name in wanted):
+                elif name != id and (wanted is None or word_key(name) in wanted):
                     offers[name].append(_Offer(at, name, _aligned(cells, rows)))
 
         def differs(cells: Cells, offer: _Offer) -> bool:

@@ -8,7 +8,7 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain
@@ -60,17 +60,22 @@ def read_table(
     return joiner.onto(table) if joiner else table
 
 
-def read_batches(source: Any, options: FileOptions, schema: Schema) -> Iterator[Table]:
+def read_batches(
+    source: Any, options: FileOptions, schema: Schema, also: Iterable[str] = ()
+) -> Iterator[Table]:
     """The rows of `read_table`, in batches of bounded size where the format allows.
 
-    A table of `votes` is one batch, since an item's rows may lie anywhere in it.
+    A table of `votes` is one batch, since an item's rows may lie anywhere in it. `also` names
+    columns to join that the schema does not read.
     """
-    joiner = _joiner(options, schema, None)
+    joiner = _joiner(options, schema, None, also)
     batches = _with_rows(_tables(source, options, schema, whole=schema.crowd is not None))
     return map(joiner.onto, batches) if joiner else batches
 
 
-def _joiner(options: FileOptions, schema: Schema | None, id: Mention | None) -> Joiner | None:
+def _joiner(
+    options: FileOptions, schema: Schema | None, id: Mention | None, also: Iterable[str] = ()
+) -> Joiner | None:
     if not options.join:
         return None
     if len(options.join) > limits.JOINED_FILES:
@@ -86,7 +91,7 @@ def _joiner(options: FileOptions, schema: Schema | None, id: Mention | None) -> 
     for at, file in enumerate(files):
         if file.origin != "file":
             files[at] = replace(file, source=f"join{at + 1}")
-    return Joiner(files, id, schema)
+    return Joiner(files, id, schema.wanted | schema.lineage(also) if schema else None)
 
 
 def _with_rows(tables: Iterator[Table]) -> Iterator[Table]:

@@ -13,18 +13,20 @@ from voteql.core.votes import Array
 from voteql.data.columns.column import IgnoredColumn
 from voteql.data.columns.number import NumberColumn
 from voteql.data.dataset import Dataset
+from voteql.data.declared.mentions import missing_column
 from voteql.data.drift import Drift, DriftTally, compare
 from voteql.data.encoding import encode
+from voteql.data.roles import Mention
 from voteql.data.schema import Schema, find_name
 from voteql.data.segments import segmented
 from voteql.data.table import Table, stacked
 from voteql.engine.scheduler import Engine
-from voteql.errors import Source, mistake
+from voteql.errors import Source, VoteQLError, mistake
 from voteql.evaluation.segment_scores import SegmentScores, segment_scores
 from voteql.language.parser import parse
 from voteql.mistakes import Mistakes
 from voteql.notes import Note, once_each
-from voteql.plan.metrics import default_metrics
+from voteql.plan.metrics import check_target, default_metrics
 from voteql.plan.settings import read_settings
 from voteql.plugin.metric import Metric
 from voteql.trained import TrainedModel, answer_cells
@@ -60,6 +62,8 @@ def scorecard(
     tally, decisions, numbers, kept = DriftTally(schema), [], [], []
     notes: tuple[Note, ...] = ()
     for batch in batches:
+        if by and not find_name(by, [*batch.names, *(it.name for it in schema.derived)]):
+            raise VoteQLError(missing_column(Mention(by), batch, batch.names))
         table = encode(batch, schema, "predict")
         tally.add(table)
         decisions.append(trained.decide(table, engine))
@@ -75,13 +79,15 @@ def scorecard(
         answers=_drift_of_answers(schema, decision),
         notes=notes,
     )
-    found = find_name(name, later.names) if name else None
-    if found is None or not any(map(str.strip, later.cells[found].spellings.texts)):
+    if not (name and _holds(later, schema, name)):
         if target or by:
             message = f"{later.source} has no target{f' `{name}`' if name else ''} to score against"
             raise mistake(message, "name its column with `--target`, or leave out `--by`")
         return card
-    known = _with_truth(later, schema, found, by)
+    if name != schema.target:
+        later, schema = _with_truth_named(later, schema, name)
+    known = _with_truth(later, schema, by)
+    check_target(dict.fromkeys(it.name for it in metrics), np.asarray(known.y))
     rows = np.searchsorted(np.concatenate(numbers), np.asarray(known.row_numbers))
     return _scored(card, trained, known, decision.take(rows), metrics, costs)
 
@@ -110,20 +116,32 @@ def _only(table: Table, names: Iterable[str]) -> Table:
     return replace(table, cells={name: table.cells[name].alone() for name in found}, native=None)
 
 
-def _with_truth(table: Table, schema: Schema, target: str, by: str | None) -> Dataset:
-    """The rows that have a target and pass `where`, read as a test table with no features."""
-    weighted = schema.sample_weight and find_name(schema.sample_weight, table.names)
-    measures = [
-        replace(it, name=target) if it.name == schema.target else it for it in schema.measures
-    ]
+def _with_truth_named(table: Table, schema: Schema, name: str) -> tuple[Table, Schema]:
+    """The column `name` becomes the model's target, so that its `where` and `missing` hold."""
+    target, found = schema.target or name, find_name(name, table.names)
+    cells = {**table.cells, target: table.cells[found]} if found else table.cells
+    measures = schema.measures
     if schema.task == "regression" and all(it.name != target for it in measures):
-        measures.append(NumberColumn(target))
+        measures += (NumberColumn(target),)
+    derived = tuple(it for it in schema.derived if it.name != target)
+    schema = replace(schema, target=target, measures=measures, derived=derived)
+    return replace(table, cells=cells), schema
+
+
+def _holds(table: Table, schema: Schema, name: str) -> bool:
+    """Whether the table has cells for that column, or for all that it is derived from."""
+    given = schema.lineage([name]) - {it.name for it in schema.derived}
+    found = (find_name(it, table.names) for it in given)
+    return all(it and any(map(str.strip, table.cells[it].spellings.texts)) for it in found)
+
+
+def _with_truth(table: Table, schema: Schema, by: str | None) -> Dataset:
+    """The rows that have a target and pass `where`, read as a test table with no features."""
+    weighted = schema.sample_weight and _holds(table, schema, schema.sample_weight)
     bare = replace(
         schema,
-        target=target,
-        columns=tuple(IgnoredColumn(it.name) for it in schema.columns if it.name != target),
+        columns=tuple(IgnoredColumn(it.name) for it in schema.columns if it.name != schema.target),
         sample_weight=schema.sample_weight if weighted else None,
-        measures=tuple(measures),
         **dict.fromkeys(("conditions", "voters", "guests", "own"), ()),  # type: ignore[arg-type]
     )
     return segmented(encode(table, bare, "test"), table, schema, by)
