@@ -62,6 +62,22 @@ def test_both_specs_may_derive_a_column_of_one_name(old):
     np.testing.assert_allclose(outer.predict_proba(NEW), inner.predict_proba(NEW))
 
 
+def test_guests_read_cells_as_given_whatever_is_missing_here(old):
+    outer = voteql.fit('target y\nmissing Rye in town\nsaved["old.vqm"]', NOW)
+    np.testing.assert_allclose(outer.predict_proba(NEW), old.predict_proba(NEW))
+    NEW.to_csv("new.csv", index=False)
+    own = voteql.fit("target y\nmissing Rye in town\ntheirs", NOW, models={"theirs": pipeline()})
+    np.testing.assert_allclose(own.predict_proba("new.csv"), own.predict_proba(NEW))
+
+
+def test_an_estimator_gets_derived_columns_and_can_be_explained():
+    spec, models = "target y\nderive c = a * b\nfeatures a, c\ntheirs", {"theirs": LinearSVC()}
+    expected = LinearSVC().fit(NOW[["a"]].assign(c=NOW["a"] * NOW["b"]), Y)
+    answers = voteql.fit(spec, NOW, models=models).predict(NEW)
+    assert (answers == expected.predict(NEW[["a"]].assign(c=NEW["a"] * NEW["b"]))).all()
+    assert "Fits: 5," in voteql.explain(spec, NOW, models=models)
+
+
 def test_its_path_is_relative_to_the_spec(old):
     Path("specs").mkdir()
     Path("specs/it.vq").write_text('it = saved["../old.vqm"]\ntarget y')

@@ -52,11 +52,11 @@ def encode(table: Table, schema: Schema, purpose: Purpose) -> Dataset:
         return _encoded(table, schema, purpose)
 
 
-def _encoded(table: Table, schema: Schema, purpose: Purpose) -> Dataset:
-    found = _find_columns(table, schema, purpose)
-    notes = [*table.notes, *(schema.notes if purpose == "train" else ())]
+def _encoded(given: Table, schema: Schema, purpose: Purpose) -> Dataset:
+    found = _find_columns(given, schema, purpose)
+    notes = [*given.notes, *(schema.notes if purpose == "train" else ())]
     table = without_missing(
-        table, [(found[it], values) for it, values in schema.missing if it in found]
+        given, [(found[it], values) for it, values in schema.missing if it in found]
     )
     if schema.crowd:
         return _encode_items(table, schema, found, purpose)
@@ -75,7 +75,8 @@ def _encoded(table: Table, schema: Schema, purpose: Purpose) -> Dataset:
     faults: Faults = {}
     table = with_derived(table, schema, found, faults if purpose == "predict" else None)
     if purpose == "predict":
-        return _with_inputs(Dataset(np.empty(0)), table, schema, found, notes, purpose, faults)
+        dataset = _with_inputs(Dataset(np.empty(0)), table, schema, found, notes, purpose, faults)
+        return _with_guests(dataset, given, table, schema, found, purpose)
     measures = {column.name: column for column in schema.measures}
     y = weights = None
     unseen: tuple[str, ...] = ()
@@ -111,7 +112,8 @@ def _encoded(table: Table, schema: Schema, purpose: Purpose) -> Dataset:
         dataset = replace(dataset, folds=memberships(table, found[schema.folds], "fold")[0])
     if schema.time in found:
         dataset = replace(dataset, times=times_of(table, found[schema.time], measures[schema.time]))
-    return _with_inputs(dataset, table, schema, found, notes, purpose, faults)
+    dataset = _with_inputs(dataset, table, schema, found, notes, purpose, faults)
+    return _with_guests(dataset, given, table, schema, found, purpose)
 
 
 def _encode_items(table: Table, schema: Schema, found: dict[str, str], purpose: Purpose) -> Dataset:
@@ -230,7 +232,7 @@ def _with_inputs(
     ids = id_hashes = None
     if schema.id in found:
         ids, id_hashes = ids_of(table.cells[found[schema.id]].text.to_list())
-    dataset = replace(
+    return replace(
         dataset,
         X=X,
         ids=ids,
@@ -247,14 +249,22 @@ def _with_inputs(
         unreadable=unreadable,
         notes=once_each(notes),
     )
-    return _with_guests(dataset, table, schema, found, purpose)
 
 
 def _with_guests(
-    dataset: Dataset, table: Table, schema: Schema, found: dict[str, str], purpose: Purpose
+    dataset: Dataset,
+    given: Table,
+    table: Table,
+    schema: Schema,
+    found: dict[str, str],
+    purpose: Purpose,
 ) -> Dataset:
+    """They read the cells as `given`, before this spec's `missing`, and `table`'s derived ones."""
     if not (schema.guests or schema.own):
         return dataset
+    kept = given.take(np.searchsorted(given.row_numbers, table.row_numbers))
+    derived = {name: table.cells[name] for name in table.derived_names}
+    table = replace(table, cells={**kept.cells, **derived})
     own = {name: own_column(table, found[name], numbers) for name, numbers in schema.own}
     if table.origin != "file":  # an array's columns now have the names that they stand for
         renamed = {name: table.cells[its] for name, its in found.items()}

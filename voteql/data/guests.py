@@ -26,7 +26,11 @@ def with_guests(
         _found(guest.name, guest.schema.inputs, schema)
     for name, known in estimators.items():
         names += offered_columns(schema) if known is None else _found(name, known, schema)
-    own = tuple((name, _holds_numbers(table.cells[name])) for name in dict.fromkeys(names))
+    derived = {each.name: each.kind != "date" for each in schema.derived}
+    own = tuple(
+        (name, derived[name] if name in derived else _holds_numbers(table.cells[name]))
+        for name in dict.fromkeys(names)
+    )
     return replace(schema, guests=tuple(saved), own=own, container=container_of(table.native))
 
 
@@ -51,7 +55,7 @@ def _found(reader: str, wanted: Iterable[str], schema: Schema) -> list[str]:
 
 
 def own_column(table: Table, name: str, numbers: bool) -> OwnColumn:
-    native, rows = table.native, table.row_numbers - 1
+    native, rows = None if name in table.derived_names else table.native, table.row_numbers - 1
     if isinstance(native, np.ndarray):
         return OwnColumn(native[:, int(name.removeprefix("x"))], rows)
     if native is not None and type(native).__module__.startswith(("pandas", "polars")):

@@ -56,8 +56,8 @@ class _Tree:
         self._shown: dict[str, str] = {}
         self._by_family: dict[str, list[Job]] = defaultdict(list)
         for job in evaluator.fits:
-            assert isinstance(job.owner, SingleFitNode)
-            self._by_family[job.owner.family.key].append(job)
+            if isinstance(job.owner, SingleFitNode):
+                self._by_family[job.owner.family.key].append(job)
 
     def lines(self, node: Node, train: RowSet | None, role: str = "") -> list[str]:
         """`train` is None inside a single fit, whose rows are not known beforehand."""
