@@ -126,6 +126,9 @@ def test_a_derived_target_is_not_given_away_by_its_sources():
     assert set(model.predict(NEW.drop(columns="price"))) == {"0", "1"}
     estimator = voteql.VoteQLClassifier(spec).fit(HOUSES, HOUSES.price > 300)
     assert "price" not in estimator.model_.trained.schema.inputs
+    also = f"derive rate = price / ground\nderive scaled = log(rate)\n{spec}"
+    assert "price" not in voteql.fit(also, HOUSES).columns
+    assert "price" in voteql.fit(f"{also}\nfeatures scaled", HOUSES).columns
 
 
 def test_in_a_long_table_they_are_about_the_items():

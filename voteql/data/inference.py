@@ -205,7 +205,11 @@ def _reason(rows: Table, whole: Table, name: str, roles: Roles) -> str | None:
     if _declared_kind(name, roles):
         return None
     if mention in roles.target_sources:
-        return "a source of the target"
+        return (
+            "shares a source with the target"
+            if name in rows.derived_names
+            else "a source of the target"
+        )
     if rows.origin == "numeric array" or name in rows.derived_names:
         return None
     return reason_to_leave_out(rows, name, _kind(rows, name, roles), whole)

@@ -119,11 +119,15 @@ def derivations_behind(names: Iterable[str], roles: Roles) -> list[Formula]:
 
 
 def target_sources(roles: Roles, table: Table) -> tuple[Mention, ...]:
-    """The columns that a derived target is computed from, and which would give it away."""
+    """What would give a derived target away: its sources, and all else derived from them."""
     behind = derivations_behind([roles.target.text] if roles.target else [], roles)
     names = (*table.names, *(each.name.text for each in behind))
     found = (find_name(word, names) for each in behind for word in each.words)
-    return tuple(map(Mention, filter(None, found)))
+    sources = list(filter(None, found))
+    for each in roles.derived:
+        if each not in behind and any(find_name(word, sources) for word in each.words):
+            sources.append(each.name.text)
+    return tuple(map(Mention, sources))
 
 
 def missing_column(mention: Mention, table: Table, candidates: Iterable[str]) -> Diagnostic:
