@@ -61,6 +61,10 @@ OVER = {
     "huge forest": ("RandomForestClassifier[n_estimators=999999]", "from 1 to 100,000"),
     "huge number": ("knn[k=" + "9" * 50_000 + "]", "number is too large"),
     "huge exponent": (routed("x < 1e999999"), "number is too large"),
+    "many trials": ("lr[C=0.1..9, trials=1001]", "from 1 to 1,000"),
+    "long expression": ("derive d = " + "x + " * 600 + "x\nlr", "limit of 1,000 names"),
+    "deep expression": ("derive d = " + nested("abs(X)", 2_000, "x") + "\nlr", DEEP),
+    "many derived": ("".join(f"derive d{at} = x\n" for at in range(1_100)) + "lr", "1,000 columns"),
     "many folds": ("evaluate kfold(100, repeats=100)\nlr", "folds, and the limit is 1,000"),
 }
 # The deepest of each shape that is allowed; one more level is refused.

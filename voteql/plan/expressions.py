@@ -10,7 +10,7 @@ from voteql.core.condition import COMPARISONS
 from voteql.data.declared.mentions import target_in_derive
 from voteql.data.roles import Formula, Mention, Roles, Term
 from voteql.data.schema import find_name
-from voteql.errors import VoteQLError, mistake
+from voteql.errors import Diagnostic, OverLimit, VoteQLError, mistake
 from voteql.language.parser import one_line
 from voteql.language.syntax import Operation, Setting, Value
 from voteql.language.values import check_word, literal
@@ -40,7 +40,7 @@ def read_formula(setting: Setting, roles: Roles) -> Formula:
         raise mistake("a derived column needs a name", "write `derive NAME = …`", name.span)
     if len(roles.derived) == limits.DERIVED_COLUMNS:
         message = f"the spec derives more than the limit of {limits.DERIVED_COLUMNS:,} columns"
-        raise mistake(message, "derive fewer", name.span)
+        raise OverLimit(Diagnostic(message, "derive fewer", name.span))
     if find_name(name.text, (each.name.text for each in roles.derived)):
         raise mistake(f"`{name.text}` is derived twice", "give one another name", name.span)
     return Formula(name, terms)
