@@ -280,7 +280,10 @@ def fit_problem(
     problem: Problem, node: Node, engine: Engine, data: Any, jobs: int | None = None
 ) -> Model:
     from voteql.data.leaks import leak_notes
+    from voteql.evaluation.forecast import forecast
 
+    if engine.client is None:
+        forecast(problem, [(node, len(problem.table))], engine.jobs).announce()
     trained, notes = train(problem, node, engine, _labels(problem, data))
     return Model(trained, (*texts(leak_notes(problem.table, problem.schema)), *notes), jobs)
 

@@ -139,7 +139,7 @@ def explain(
     header: bool = True,
     join: Any = None,
 ) -> str:
-    """The plan as text: columns, preparation, splits, shared work and the number of fits."""
+    """The plan as text: columns, preparation, splits, shared work, fits, time and memory."""
     from voteql.report.explain import explanation
 
     options = FileOptions(sheet, encoding, header, join)

@@ -26,6 +26,7 @@ class JobBuilder:
         self.add, self.n_classes, self.salt = graph.add, n_classes, salt
         self.notes: list[Note] = []
         self.decisions: dict[tuple[str, RowSet, RowSet], Job] = {}
+        self.fits: dict[Job, tuple[Any, int]] = {}  # its largest node, and its rows
         self.predicts_at_once = True  # so that a fitted model can be freed early
         self._run = run or partial(run_inline, graph)
         self._sizes: dict[str, Sizes] = {}

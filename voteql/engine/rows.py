@@ -32,6 +32,10 @@ class InnerSplit:
     def fits(self) -> int:
         return (1 if self.holdout else self.cv or DEFAULT_FOLDS) + self.refit
 
+    @property
+    def training_share(self) -> float:
+        return 1 - (self.holdout or 1 / (self.cv or DEFAULT_FOLDS))
+
 
 @dataclass(frozen=True)
 class RowSource:

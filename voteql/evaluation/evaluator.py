@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from voteql.core.decision import Decision
 from voteql.core.truth import Truth
 from voteql.core.votes import Array, Gives
 from voteql.data.dataset import Dataset
+from voteql.engine.agenda import Agenda
 from voteql.engine.job_builder import JobBuilder
 from voteql.engine.jobs import Job, needed
 from voteql.engine.provenance import versions
@@ -18,6 +19,7 @@ from voteql.engine.rows import RowSet
 from voteql.engine.scheduler import Engine
 from voteql.evaluation.dominance import dominant_class, metric_for_rare_classes
 from voteql.evaluation.folds import Folds
+from voteql.evaluation.forecast import Forecast, forecast
 from voteql.evaluation.importance import shuffled
 from voteql.evaluation.record import Evaluation, Fold
 from voteql.evaluation.recorder import Recorder, Wanted
@@ -184,8 +186,14 @@ class Evaluator:
         leaks = leaks or any(step.definition.fits_target for step in node.steps)
         return node.config.definition.out_of_bag and not leaks
 
+    def forecast(self, fits: Iterable[Job]) -> Forecast:
+        return forecast(self.problem, map(self.builder.fits.__getitem__, fits), self.engine.jobs)
+
     def evaluate(self) -> Evaluation:
         problem, folds = self.problem, self.folds
+        # Only a long run is worth a second look through the cache.
+        if self.engine.client is None and self.forecast(self.fits).is_long:
+            self.forecast(Agenda(self.graph, self.targets, self.engine.cache).fits).announce()
         done = self.engine.run(self.graph, self.targets)
         ran = len(self.fits & self.engine.fitted)
         scores = [done[job] for wanted in self._wanted.values() for job in wanted.scores]

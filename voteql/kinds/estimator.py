@@ -132,7 +132,9 @@ class EstimatorNode(Node):
         if not self.learns:
             return builder.add("lazy", self, _as_it_is, self, train.source.job)
         frame = prepare(builder, self.steps, train).frame
-        return builder.add("fit", self, _fit, self, salted(self.seed, builder.salt), frame)
+        job = builder.add("fit", self, _fit, self, salted(self.seed, builder.salt), frame)
+        builder.fits[job] = self, len(train)
+        return job
 
     def decision_job(self, builder: JobBuilder, train: RowSet, test: RowSet) -> Job:
         frame = transformed(builder, self.steps, train, test)

@@ -26,7 +26,8 @@ from voteql.kinds.common.node import FitCount, Node
 from voteql.kinds.common.pipe import FittedPipe, prepare, training_of
 from voteql.kinds.common.single_fit import NestedFit, SingleFitNode
 from voteql.kinds.learner import FittedLearner, LearnerNode
-from voteql.plugin.definitions import Generator, Learner, Rule
+from voteql.plugin.definitions import Generator, Learner, Rule, Shape
+from voteql.plugin.estimate import Estimate
 from voteql.plugin.formats import Format
 from voteql.plugin.picked import Picked
 from voteql.plugin.training import BatchRefit, Joined, Predictor, Refit, Training
@@ -67,6 +68,11 @@ class GeneratorNode(SingleFitNode):
     @cached_property
     def fits(self) -> FitCount:
         return FitCount(1, (self.count or 1) * max(1, self.member.fits.with_members))
+
+    def estimate(self, shape: Shape) -> Estimate:
+        if option := self.config.definition.sampled:
+            shape = replace(shape, rows=max(1, round(shape.rows * self.config.options[option])))
+        return self.member.estimate(shape).times(self.count or 1)
 
     def facts(self) -> list[str]:
         return [*super().facts(), f"{counted(self.count or 1, 'member')} by {self.config.name}"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self, cast
@@ -17,7 +18,8 @@ from voteql.kinds.common.config import Config
 from voteql.kinds.common.node import FitCount, Node
 from voteql.kinds.common.pipe import training_of
 from voteql.kinds.common.single_fit import NestedFit, SingleFitNode
-from voteql.plugin.definitions import Learner
+from voteql.plugin.definitions import Learner, Shape
+from voteql.plugin.estimate import Estimate
 from voteql.plugin.formats import Format
 from voteql.plugin.training import NestedPredictor, Predictor
 from voteql.stored import are_positions, require
@@ -41,6 +43,15 @@ class LearnerNode(SingleFitNode):
     @cached_property
     def fits(self) -> FitCount:
         return FitCount(1, 1)
+
+    def estimate(self, shape: Shape) -> Estimate:
+        if estimate := self.config.definition.estimate:
+            # A run is not worth losing to a plugin's guess, and the forecast names who gave none.
+            with suppress(Exception):
+                found = Estimate(*estimate(shape, **self.config.options))
+                if all(0 <= figure < np.inf for figure in found):
+                    return found
+        return Estimate()
 
     def facts(self) -> list[str]:
         return [*super().facts(), "target scaled*"] if self.scales_target else super().facts()

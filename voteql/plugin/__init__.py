@@ -40,6 +40,7 @@ from voteql.plugin.definitions import (
     TrainedRule,
     Voter,
 )
+from voteql.plugin.estimate import Estimate
 from voteql.plugin.estimator_fit import fit_estimator, row_weights, validation_split
 from voteql.plugin.formats import Format
 from voteql.plugin.hooks import hookimpl
@@ -72,8 +73,8 @@ from voteql.threads import check_cancelled, parallel_map, spare_threads
 
 __all__ = [
     "BOTH_TASKS", "CLASSIFICATION", "REGRESSION", "Array", "BatchRefit", "Combiner", "Committee",
-    "Decision", "Feature", "FittedEstimator", "FittedStep", "Format", "Generator", "Gives",
-    "HeldOut", "Joined", "Learned", "Learner", "Member", "Metric", "ModelFile", "Needs",
+    "Decision", "Estimate", "Feature", "FittedEstimator", "FittedStep", "Format", "Generator",
+    "Gives", "HeldOut", "Joined", "Learned", "Learner", "Member", "Metric", "ModelFile", "Needs",
     "NestedPredictor", "Option", "OptionError", "Options", "Part", "Picked", "Predictor", "Recipe",
     "Refit", "Router", "Rule", "Shape", "SparseVotes", "Stacker", "Step", "Stored", "TargetStep",
     "TargetTransformer", "Task", "TextTransformer", "Texts", "TextsByColumn", "TrainedRule",

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from voteql.core.tally import Arithmetic
 from voteql.core.votes import Array, Gives, Task
+from voteql.plugin.estimate import Estimate
 from voteql.plugin.options import Option
 from voteql.plugin.training import (
     Committee,
@@ -74,6 +75,7 @@ class Learner(Definition):
     nested: str | None = None  # see NestedPredictor
     prepare: Callable[..., Refit] | None = None  # (training, **options): work shared by members
     join: Callable[[Sequence[Any]], Joined] | None = None
+    estimate: Callable[..., Estimate] | None = None  # (shape of its prepared rows, **options)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,6 +139,7 @@ class Generator(Definition):
     grow: Callable[..., Committee]
     rule: Callable[[Gives, Options], Rule | str]
     nested: str | None = None  # the option that counts members, if fewer are a prefix of more
+    sampled: str | None = None  # the option that gives each member's share of the rows
     resamples_weights: bool = False  # honours sample weights even for a member that takes none
     out_of_bag: bool = False  # score each row by the members that never saw it
     takes_rejecting_member: bool = True

@@ -44,6 +44,7 @@ def explanation(problem: Problem, engine: Engine) -> str:
         "",
         f"Fits: {len(evaluator.fits):,}, against {unshared:,} without sharing; "
         f"{len(evaluator.fits) - to_run:,} cached, {to_run:,} to run",
+        f"Rough estimate: {evaluator.forecast(tree.to_run)}",
     ]
     top = heading(schema, problem.source, problem.n_rows, problem.guessed)
     return "\n".join([top, *map(printable, lines)])

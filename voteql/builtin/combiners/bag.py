@@ -52,5 +52,6 @@ BAG = Generator(
     grow=_grow,
     rule=_rule,
     nested="n",
+    sampled="frac",
     out_of_bag=True,
 )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voteql.builtin.learners import estimates
 from voteql.plugin import (
     Array,
     Learner,
@@ -42,6 +43,7 @@ DUMMY = Learner(
     summary="the class shares, or the mean, whatever the features",
     fit=_fit,
     needs=Needs(numbers=False, no_gaps=False, no_text=False),
+    estimate=estimates.one_pass,
     takes_weights=True,
     sees_all_classes=True,
 )

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from voteql.builtin.learners import estimates
 from voteql.builtin.learners.lightgbm.boosted_trees import BoostedTrees
 from voteql.builtin.learners.lightgbm.rounds import (
     MODULES,
@@ -10,10 +11,12 @@ from voteql.builtin.learners.lightgbm.rounds import (
     fit_boosted_trees,
 )
 from voteql.plugin import (
+    Estimate,
     Learner,
     Needs,
     Option,
     Options,
+    Shape,
     Task,
     Training,
     losses,
@@ -54,17 +57,25 @@ def _fit(training: Training, **given: Any) -> BoostedTrees:
         "poisson_max_delta_step": 1e-12,
         "monotone": given["monotone"],
     }
-    stops = given["early_stopping"]
-    if stops == "auto":
-        stops = rows > _ROWS_TO_STOP_EARLY
     stopping = None
-    if stops:
+    if _stops_early(rows, given):
         stopping = EarlyStopping(
             given["validation_fraction"], given["n_iter_no_change"], given["tol"], keep_best=False
         )
     return fit_boosted_trees(
         training, parameters, given["n"], given["class_weight"], stopping, standardise=True
     )
+
+
+def _stops_early(rows: int, given: Options) -> bool:
+    stops = given["early_stopping"]
+    return rows > _ROWS_TO_STOP_EARLY if stops == "auto" else bool(stops)
+
+
+def _estimate(shape: Shape, **given: Any) -> Estimate:
+    patience = given["n_iter_no_change"] if _stops_early(shape.rows, given) else 0
+    leaves = given["max_leaf_nodes"] or MOST_LEAVES
+    return estimates.boosted_trees(shape, given["n"], given["learning_rate"], leaves, patience)
 
 
 def _specialise(task: Task, given: Options, constrained: bool) -> Learner:
@@ -130,6 +141,7 @@ GBM = Learner(
     positional="n",
     modules=MODULES,
     fit=_fit,
+    estimate=_estimate,
     needs=Needs(no_gaps=False),
     takes_weights=True,
     specialise=_specialise,

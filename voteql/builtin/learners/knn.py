@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from voteql.builtin.learners import estimates
 from voteql.neighbours import NeighbourIndex, nearest_pairwise
 from voteql.plugin import (
     Array,
@@ -151,6 +152,7 @@ KNN = Learner(
     positional="k",
     modules=("voteql.neighbours.kd_tree", "voteql.neighbours.brute_force"),
     fit=_fit,
+    estimate=estimates.neighbours,
     needs=Needs(scaled=True),
     sees_all_classes=True,
     specialise=_specialise,

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from voteql.builtin.learners import estimates
 from voteql.builtin.learners.layers import Layers
 from voteql.builtin.learners.nb import centred_classes, log_priors
 from voteql.builtin.learners.shortcuts import with_shortcut
@@ -89,6 +90,7 @@ LDA = with_shortcut(
         train=_train,
         gives="probabilities",
         takes_weights=False,
+        estimate=estimates.one_pass,
         needs=Needs(),
     ),
     _fit,

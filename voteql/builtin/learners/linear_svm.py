@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from voteql.builtin.learners import estimates
 from voteql.builtin.learners.linear import MAX_ITER, TOL, C, train_linear
 from voteql.plugin import Needs, estimator_learner, options
 
@@ -15,5 +16,6 @@ LINEAR_SVM = estimator_learner(
     train=partial(train_linear, "margins"),
     gives="margins",
     takes_weights=True,
+    estimate=estimates.linear,
     needs=Needs(scaled=True, scaled_target=True),
 )

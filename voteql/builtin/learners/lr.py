@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from voteql.builtin.learners import estimates
 from voteql.builtin.learners.layers import Layers
 from voteql.builtin.learners.linear import MAX_ITER, TOL, C, train_linear
 from voteql.builtin.learners.ridge import fit_least_squares
@@ -95,6 +96,7 @@ LR = with_shortcut(
         gives="probabilities",
         takes_weights=True,
         prefers_logits=True,
+        estimate=estimates.linear,
         needs=Needs(scaled=True),
     ),
     _fit,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from voteql.builtin.learners import estimates
 from voteql.plugin import (
     CLASSIFICATION,
     Array,
@@ -109,5 +110,6 @@ NB = Learner(
         Option("priors", _PRIORS | options.NONE, None, "by default the shares in the rows"),
     ),
     fit=_fit,
+    estimate=estimates.one_pass,
     takes_weights=True,
 )

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from voteql.builtin.learners import estimates
 from voteql.builtin.learners.layers import Layers
 from voteql.builtin.learners.linear import train_linear
 from voteql.builtin.learners.shortcuts import with_shortcut
@@ -51,6 +52,7 @@ RIDGE = with_shortcut(
         train=partial(train_linear, "values"),
         gives="values",
         takes_weights=True,
+        estimate=estimates.one_pass,
         needs=Needs(scaled=True),
     ),
     fit_least_squares,

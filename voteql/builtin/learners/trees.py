@@ -11,8 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from voteql.builtin.learners import estimates
 from voteql.plugin import (
     Array,
+    Estimate,
     Format,
     Learner,
     Needs,
@@ -139,6 +141,12 @@ def _fit(training: Training, **given: Any) -> Predictor:
     return _prepare(training, **given)(weights, training.seed, None)
 
 
+def _estimate(shape: Shape, **given: Any) -> Estimate:
+    leaf_rows = _count_rows(given["min_samples_leaf"], shape.rows)
+    tried = _count_features(given["features"], max(1, shape.columns))
+    return estimates.tree(shape, given["depth"], leaf_rows, tried)
+
+
 def _count_rows(amount: int | float, n_rows: int) -> int:
     return amount if isinstance(amount, int) else math.ceil(amount * n_rows)
 
@@ -199,6 +207,7 @@ def _tree(name: str, summary: str, depth: int | None, aliases: tuple[str, ...] =
         options=(replace(_DEPTH, default=depth), _FEATURES, _SPLITTER, *_COMMON_OPTIONS),
         modules=("voteql.trees",),
         fit=_fit,
+        estimate=_estimate,
         needs=Needs(no_gaps=False),
         takes_weights=True,
         sees_all_classes=True,

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -17,7 +18,8 @@ from voteql.errors import Span
 from voteql.kinds.common.config import Config
 from voteql.kinds.common.fields import held_by
 from voteql.language import syntax
-from voteql.plugin.definitions import Definition
+from voteql.plugin.definitions import Definition, Shape
+from voteql.plugin.estimate import Estimate
 
 
 class FitCount(NamedTuple):
@@ -180,6 +182,14 @@ class Node(ABC):
     @cached_property
     def fits(self) -> FitCount:
         return FitCount.of(self.parts, self.inner_split.fits if self.inner_split else 1)
+
+    def estimate(self, shape: Shape) -> Estimate:
+        """For one fit of it on a table of that shape, if nothing is shared."""
+        shapes = [shape]
+        if split := self.inner_split:
+            inner = replace(shape, rows=math.ceil(shape.rows * split.training_share))
+            shapes = [inner] * (split.fits - split.refit) + [shape] * split.refit
+        return Estimate.in_turn(part.estimate(each) for part in self.parts for each in shapes)
 
     # Its line in `explain`
 

@@ -77,10 +77,11 @@ class SingleFitNode(Node):
     def shared_fit(self, builder: JobBuilder, train: RowSet) -> tuple[Job, SizeRequests]:
         """The one fit that serves its family, and the size that this node asks of it."""
         frame, shared = prepare(builder, self.steps, train).frame, self.as_fitted(builder.salt)
-        if self.count is None:
-            return builder.add("fit", self, _fit, shared, (), frame), ()
-        sizes = builder.sizes_of(shared, frame)
-        return builder.add("fit", self, _fit, shared, sizes, frame), ((sizes, self.count),)
+        asks = () if self.count is None else ((builder.sizes_of(shared, frame), self.count),)
+        job = builder.add("fit", self, _fit, shared, asks[0][0] if asks else (), frame)
+        if job not in builder.fits or (self.count or 0) > (builder.fits[job][0].count or 0):
+            builder.fits[job] = self, len(train)
+        return job, asks
 
     def decision_job(self, builder: JobBuilder, train: RowSet, test: RowSet) -> Job:
         model, asks = self.shared_fit(builder, train)

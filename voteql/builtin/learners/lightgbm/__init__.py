@@ -5,6 +5,7 @@ Only the options listed here reach it, so a spec cannot name a file, a host or a
 
 from typing import Any
 
+from voteql.builtin.learners import estimates
 from voteql.builtin.learners.lightgbm.boosted_trees import BoostedTrees
 from voteql.builtin.learners.lightgbm.rounds import (
     MODULES,
@@ -13,11 +14,13 @@ from voteql.builtin.learners.lightgbm.rounds import (
     fit_boosted_trees,
 )
 from voteql.plugin import (
+    Estimate,
     Learner,
     Needs,
     Option,
     OptionError,
     Options,
+    Shape,
     Task,
     Training,
     losses,
@@ -54,6 +57,11 @@ def _fit(
             validation_fraction, early_stopping_rounds, early_stopping_min_delta, keep_best=True
         )
     return fit_boosted_trees(training, parameters, n, class_weight, stopping)
+
+
+def _estimate(shape: Shape, n: int, num_leaves: int, **given: Any) -> Estimate:
+    rate, patience = given["learning_rate"], given["early_stopping_rounds"]
+    return estimates.boosted_trees(shape, n, rate, num_leaves, patience)
 
 
 def _specialise(task: Task, given: Options, constrained: bool) -> Learner:
@@ -168,6 +176,7 @@ LIGHTGBM = Learner(
     positional="n",
     modules=MODULES,
     fit=_fit,
+    estimate=_estimate,
     needs=Needs(no_gaps=False),
     takes_weights=True,
     specialise=_specialise,

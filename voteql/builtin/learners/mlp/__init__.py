@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from voteql.builtin.learners import estimates
 from voteql.builtin.learners.layers import ACTIVATIONS, Layers
 from voteql.builtin.learners.shortcuts import with_shortcut
 from voteql.plugin import (
@@ -85,6 +86,7 @@ _WRAPPED = estimator_learner(
     train=_train,
     gives="probabilities",
     takes_weights=True,
+    estimate=estimates.network,
     needs=Needs(scaled=True, scaled_target=True),
 )
 MLP = with_shortcut(

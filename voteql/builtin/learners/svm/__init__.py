@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from voteql.builtin.learners import estimates
 from voteql.builtin.learners.linear import C
 from voteql.builtin.learners.svm.kernel import DEGREES, KERNELS, Kernel
 from voteql.builtin.learners.svm.support_vectors import SupportVectors
@@ -117,6 +118,7 @@ SVM = Learner(
     ),
     modules=("voteql.builtin.learners.svm.smo",),
     fit=_fit,
+    estimate=estimates.kernel_machine,
     needs=Needs(scaled=True, scaled_target=True),
     gives="margins",
     takes_weights=True,
