@@ -39,7 +39,7 @@ def _timed() -> Iterator[Figures]:
     figures["seconds"] = time.process_time() - start
 
 
-def _error(folder: Path, task: str, outputs: Any) -> Figures:
+def error_of(folder: Path, task: str, outputs: Any) -> Figures:
     truth = pd.read_csv(folder / "test.csv")["target"]
     if task == "regression":
         return {"error": float(root_mean_squared_error(truth, outputs))}
@@ -63,7 +63,7 @@ def run_autogluon(folder: Path, task: str, **settings: Any) -> Figures:
         predict = model.predict if task == "regression" else model.predict_proba
         outputs = predict(pd.read_csv(folder / "test.csv").drop(columns="target"))
         figures["models"] = len(model.model_names())
-    return figures | _error(folder, task, outputs.to_numpy())
+    return figures | error_of(folder, task, outputs.to_numpy())
 
 
 def run_voteql(spec: str, folder: Path, task: str) -> Figures:
@@ -73,7 +73,7 @@ def run_voteql(spec: str, folder: Path, task: str) -> Figures:
         text = f"target target\ntask {task}\n{spec}"
         model = voteql.fit(text, folder / "train.csv", jobs=1, cache=False)
     predict = model.predict if task == "regression" else model.predict_proba
-    return figures | _error(folder, task, predict(folder / "test.csv"))
+    return figures | error_of(folder, task, predict(folder / "test.csv"))
 
 
 SIDES: dict[str, Callable[[Path, str], Figures]] = {

@@ -1,5 +1,6 @@
 """`auto` on tables of every shape, and the specs that it stands for."""
 
+import re
 from dataclasses import astuple
 
 import numpy as np
@@ -41,11 +42,12 @@ def assert_learnt(model, task, columns=3):
 
 
 @pytest.mark.parametrize("shape", SHAPES, ids=lambda it: "-".join(map(str, astuple(it)[1:7])))
-def test_a_portfolio_suits_the_tables_it_is_given(shape):
+@pytest.mark.parametrize("effort", ["normal", "high"])
+def test_a_portfolio_suits_the_tables_it_is_given(shape, effort):
     frame = table(40, shape.task).assign(w=np.resize([1, 2, 3], 40), t=np.arange(40))
     settings = f"target y\n{'sample_weight' if shape.weighted else 'drop'} w\ntime t"
     # `x0` is noted as a likely leak.
-    assert voteql.check(f"{settings}\n{AUTO.spec(shape)}", frame.drop(columns="x0")) == ()
+    assert voteql.check(f"{settings}\n{AUTO.spec(shape, effort)}", frame.drop(columns="x0")) == ()
 
 
 @pytest.mark.parametrize("rows", [2_000, 20_000, 5_000_000])
@@ -68,12 +70,28 @@ def test_groups_and_time(task, role):
     assert_learnt(voteql.fit(f"target y\n{role} visit\nauto", frame), task)
 
 
-def test_many_classes_get_no_boosting():
+def trees_boosted(rows, classes):
+    text = AUTO.spec(Shape("classification", rows, 16, classes, False))
+    return classes * sum(map(int, re.findall(r"lightgbm\[\s*n=(\d+)", text)))
+
+
+@pytest.mark.parametrize("rows", [1_000, 20_000, 1_000_000])
+def test_one_class_more_never_makes_a_cliff_of_boosting(rows):
+    trees = np.array([trees_boosted(rows, classes) for classes in range(3, 100)])
+    assert np.abs(np.diff(trees)).max() < 0.3 * trees.max()
+    assert trees[-1] == 0
+
+
+def test_many_classes():
     places = np.arange(200) % 40
     frame = pd.DataFrame({"across": places % 8, "down": places // 8, "y": places.astype(str)})
     model = voteql.fit("task classification\ntarget y\nauto", frame)
     assert (model.predict(frame) == frame["y"]).all()
-    assert "lightgbm" not in AUTO.spec(Shape("classification", 200, 2, 40, False))
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_high_effort(task):
+    assert_learnt(voteql.fit("target y\nauto[effort=high]", table(30, task)), task)
 
 
 def test_the_explained_spec_gives_the_same_model(tmp_path):

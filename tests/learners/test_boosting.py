@@ -1,8 +1,10 @@
 import ctypes
+import re
 import sys
 
 import lightgbm
 import numpy as np
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
@@ -143,3 +145,12 @@ def test_no_option_names_a_file_a_host_or_threads():
     names = {name for option in learner.options for name in (option.name, *option.aliases)}
     assert not names & {"machines", "output_model", "forcedsplits_filename", "num_threads"}
     assert learner.more_options is None
+
+
+def test_the_round_that_ended_early_stopping_is_reported():
+    X, y = table(0)
+    frame = {"a": X[:, 0], "b": X[:, 1], "y": y}
+    model = voteql.fit("lightgbm[n=500, early_stopping_rounds=7]", pl.DataFrame(frame))
+    (said,) = model.notes
+    last, best = map(int, re.findall(r"\d+", said.partition("stopped early")[2]))
+    assert 7 < last == best + 7 < 500

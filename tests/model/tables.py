@@ -84,7 +84,8 @@ MODELS = {
     "bounds": ("value", "log_target | mean(relative[spend] | lr, offset[age] | knn) interval 0.8"),
     "bounded": (
         "value",
-        "greedy(clip_target | ridge, offset[spend] | log_target[if=skewed] | lr)",
+        "mean(clip_target | ramps[2] | tabular_mlp[layers=3, epochs=5], "
+        "offset[spend] | log_target[if=skewed] | lr)",
     ),
     "ties": ("left", "hard(constant[yes], constant[no])"),
     "values": (

@@ -14,6 +14,7 @@ from voteql.notes import Note, texts
 from voteql.plan.draft import Plan
 
 _MOST_NOTES = 20
+_ROUTINE_TOPICS = ("best round",)  # these report on a sound fit, so they crowd out no warning
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +56,14 @@ def roster(plan: Plan, with_baseline: bool, with_rivals: bool = False) -> list[L
 
 def notes_on(models: Iterable[Node], results: Iterable[JobResult]) -> list[str]:
     """What the jobs noted, each under its model's name."""
-    names = {part.key: part.text for model in reversed(list(models)) for part in model.walk()}
-    notes = []
+    parts = {part.key: part for model in reversed(list(models)) for part in model.walk()}
+    notes, routine = [], []
     for each in sorted({note for done in results for note in done.notes}):
-        name = f"`{names[each.subject]}`" if names.get(each.subject) else "a model"
-        notes.append(Note(each.topic, name, f"{name} {each.text}"))
-    return sorted(texts(notes))[:_MOST_NOTES]
+        part = parts.get(each.subject)
+        name = f"`{part.text}`" if part and part.text else "a model"
+        note = Note(each.topic, name, f"{name} {each.text}")
+        if each.topic not in _ROUTINE_TOPICS:
+            notes.append(note)
+        elif part and part.origin:  # the user wrote it, and not a recipe
+            routine.append(note)
+    return [*sorted(texts(notes)), *sorted(texts(routine))][:_MOST_NOTES]

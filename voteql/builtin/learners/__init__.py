@@ -21,6 +21,7 @@ from voteql.builtin.learners import (
 )
 from voteql.builtin.learners.layers import Layers
 from voteql.builtin.learners.lightgbm import boosted_trees
+from voteql.builtin.learners.mlp.tabular import TABULAR_MLP
 from voteql.builtin.learners.scikit_learn import scikit_learn_catalogue
 from voteql.builtin.learners.svm.kernel import Kernel
 from voteql.builtin.learners.svm.support_vectors import SupportVectors
@@ -41,6 +42,7 @@ def voteql_learners() -> Iterable[Learner | Recipe | Voter | ModelFile]:
         nb.NB,
         lda.LDA,
         mlp.MLP,
+        TABULAR_MLP,
         gbm.GBM,
         lightgbm.LIGHTGBM,
         dummy.DUMMY,

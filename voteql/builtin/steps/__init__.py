@@ -10,6 +10,7 @@ from voteql.builtin.steps import (
     minmax,
     pca,
     quantile,
+    ramps,
     scale,
     select,
     targets,
@@ -25,6 +26,7 @@ def voteql_steps() -> Iterable[Step | TargetStep]:
         scale.SCALE,
         minmax.MINMAX,
         quantile.QUANTILE,
+        ramps.RAMPS,
         pca.PCA,
         select.SELECT,
         cols.COLS,
@@ -44,6 +46,7 @@ def voteql_formats() -> Iterable[Format]:
         Format.of("filled", impute.Filled),
         Format.of("rescaled", scale.Rescaled),
         Format.of("ranked", quantile.Ranked),
+        Format.of("embedded", ramps.Ramped),
         Format.of("projected", pca.Projected),
         # Format 1 has a second name for `Picked`. Of a class's formats, the last is written.
         Format("columns", Picked, lambda picked: {"kept": picked.columns}, _load_kept),

@@ -3,18 +3,19 @@
 import textwrap
 
 from voteql.builtin.learners.auto.aim import aim_of
-from voteql.builtin.learners.auto.portfolio import portfolio_for
-from voteql.plugin import Recipe, Shape, options
+from voteql.builtin.learners.auto.portfolio import Portfolio
+from voteql.plugin import Option, Recipe, Shape, options
 
 _LINE_WIDTH = 100
 _PERIODS = 10
 
 
-def _spec(shape: Shape, metric: str | None = None) -> str:
+def _spec(shape: Shape, effort: str = "normal", metric: str | None = None) -> str:
     """The planner has put `metric` into the shape; its line here is for those who copy the text."""
     aim = aim_of(shape)
-    portfolio = portfolio_for(shape, aim)
-    arguments = list(portfolio.members)
+    portfolio = Portfolio(shape, aim, high=effort == "high")
+    members = portfolio.members()
+    arguments = list(members)
     if portfolio.folds:
         arguments.append(f"cv={portfolio.folds}")
     if shape.timed:
@@ -25,7 +26,7 @@ def _spec(shape: Shape, metric: str | None = None) -> str:
         # Weights that suit a metric at one half are poor at any other threshold.
         arguments.append("metric=log_loss")
     lines = [f"metrics {shape.metric}", ""] if metric else []
-    lines += [f"let {name} = {model}" for name, model in portfolio.members.items()]
+    lines += [f"let {name} = {model}" for name, model in members.items()]
     clause = f" threshold {aim.threshold}" if aim.threshold else ""
     lines += ["", f"greedy({', '.join(arguments)}){clause}"]
     return "".join(_wrapped(line) + "\n" for line in lines)
@@ -44,7 +45,13 @@ def _wrapped(line: str) -> str:
 AUTO = Recipe(
     name="auto",
     summary="a strong portfolio under a learned combiner; `voteql explain` prints it",
-    options=(options.LOSS, options.SEED),
+    options=(
+        Option(
+            "effort", options.one_of("normal", "high"), "normal", "high does several times the work"
+        ),
+        options.LOSS,
+        options.SEED,
+    ),
     spec=_spec,
     shows_members=True,
 )

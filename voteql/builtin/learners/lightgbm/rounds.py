@@ -15,6 +15,7 @@ from voteql.plugin import (
     Training,
     check_cancelled,
     losses,
+    note,
     row_weights,
     spare_threads,
     validation_split,
@@ -91,5 +92,6 @@ def _grow(booster: Booster, rounds: int, stopping: EarlyStopping | None) -> int:
             if loss < best_loss - stopping.tolerance:
                 best_loss, best_round = loss, booster.rounds()
             elif done - best_round >= stopping.patience:
+                note("best round", f"stopped early at round {done:,}; its best was {best_round:,}")
                 break
     return best_round if stopping and stopping.keep_best else rounds

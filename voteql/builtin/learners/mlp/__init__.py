@@ -6,6 +6,7 @@ import numpy as np
 
 from voteql.builtin.learners import estimates
 from voteql.builtin.learners.layers import ACTIVATIONS, Layers
+from voteql.builtin.learners.mlp.widths import WIDTHS
 from voteql.builtin.learners.shortcuts import with_shortcut
 from voteql.plugin import (
     Gives,
@@ -20,12 +21,6 @@ from voteql.plugin import (
 )
 
 _EPOCHS = 200
-_WIDTH = options.whole(1, 100_000)
-_WIDTHS = options.Kind(
-    "a layer's width, or several such as (64, 32)",
-    lambda value: all(map(_WIDTH.accepts, value if isinstance(value, tuple) else (value,))),
-    lambda value: value if isinstance(value, tuple) else (value,),
-)
 
 
 class _Interruptible(np.random.RandomState):
@@ -74,7 +69,7 @@ _WRAPPED = estimator_learner(
     classifier="sklearn.neural_network:MLPClassifier",
     regressor="sklearn.neural_network:MLPRegressor",
     options=(
-        Option("layers", _WIDTHS, (100,), "the hidden layers' widths", ("hidden_layer_sizes",)),
+        Option("layers", WIDTHS, (100,), "the hidden layers' widths", ("hidden_layer_sizes",)),
         Option("activation", options.one_of(*ACTIVATIONS), "relu", "the function between layers"),
         Option("alpha", options.NOT_NEGATIVE, 1e-4, "the penalty on large weights"),
         Option("learning_rate_init", options.POSITIVE, 1e-3, "the size of the first steps"),

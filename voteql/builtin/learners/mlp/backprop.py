@@ -6,6 +6,7 @@ rows, layer after layer, a line for their errors, and a line for one layer's pro
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -62,7 +63,8 @@ def loss_and_gradient(
                 earlier = scratch[1, cell : cell + below.size]
                 errors = np.dot(errors, own.T, earlier.reshape(size, inputs))
                 _through_activation(earlier, scratch[0, cell:], activation)
-    loss += _penalise(widths, alpha, parameters, gradient)
+    if alpha:
+        loss += _penalise(widths, alpha, parameters, gradient)
     total = 0.0
     for row in rows:
         total += weights[row]
@@ -115,6 +117,62 @@ def adam_steps(
             squares[at] = _BETA_2 * squares[at] + (1 - _BETA_2) * gradient[at] ** 2
             parameters[at] -= step_size * means[at] / (math.sqrt(squares[at]) + _EPSILON)
     return loss
+
+
+@kernel
+def decayed_adam_steps(
+    X: Array,
+    y: Array,
+    weights: Array,
+    rows: Array,
+    widths: Array,
+    activation: int,
+    classifies: bool,
+    alpha: float,
+    parameters: Array,
+    scratch: Array,
+    state: Array,
+    batch: int,
+    rates: Array,
+    steps: int,
+    decay: float,
+    sparsity: float,
+) -> float:
+    """As `adam_steps`, in single precision, with a rate for each batch. Then weights shrink."""
+    loss, gradient, means, squares = 0.0, state[0], state[1], state[2]
+    network = widths, activation, classifies, alpha, parameters, scratch, gradient
+    for index, rate in enumerate(rates):
+        some = rows[index * batch : (index + 1) * batch]
+        loss += len(some) * loss_and_gradient(X, y, weights, some, *network)
+        steps += 1
+        step_size = np.float32(rate * math.sqrt(1 - 0.95**steps) / (1 - 0.9**steps))
+        kept = np.float32(max(0.0, 1 - rate * decay))
+        for at in range(len(parameters)):
+            mean = _flushed(means[at] + np.float32(0.1) * (gradient[at] - means[at]))
+            square = _flushed(squares[at] + np.float32(0.05) * (gradient[at] ** 2 - squares[at]))
+            step = step_size * mean / (np.sqrt(square) + np.float32(_EPSILON))
+            means[at], squares[at] = mean, square
+            parameters[at] = _flushed(kept * parameters[at] - step)
+        _shrink_inputs(parameters, widths[0], widths[1], rate * sparsity)
+    return loss
+
+
+@inlined
+def _flushed(value: float) -> Any:
+    """What decays for long enough turns subnormal, and some processors then crawl."""
+    return value if abs(value) > np.float32(1e-18) else np.float32(0)
+
+
+@inlined
+def _shrink_inputs(parameters: Array, inputs: int, outputs: int, by: float) -> None:
+    """A group lasso: the weights that leave each input lose `by` from their mean size."""
+    for column in range(inputs if by else 0):
+        own, squares = parameters[column * outputs : (column + 1) * outputs], np.float32(1e-18)
+        for weight in own:
+            squares += weight * weight
+        kept = np.float32(max(0.0, 1 - by * math.sqrt(outputs / squares)))
+        for at in range(outputs):
+            own[at] *= kept
 
 
 @inlined
