@@ -127,7 +127,9 @@ def draft(
     notes: tuple[Note, ...] = ()
     for each in (roles.task,) if roles.task else BOTH_TASKS:
         try:
-            shape = Shape(each, 1000, 10, 2, bool(roles.sample_weight))
+            shape = Shape(
+                each, 1000, 10, 0 if each == "regression" else 2, bool(roles.sample_weight)
+            )
             plan = _plan(spec, settings, guests, shape, None)
         except OverLimit as error:
             mistakes.found |= dict.fromkeys(error.diagnostics)
