@@ -123,3 +123,15 @@ def test_text_with_no_usable_term_still_runs(cells):
 def test_words_where_no_text_reaches_is_a_mistake(spec):
     with pytest.raises(voteql.VoteQLError, match="no text reaches `words`"):
         voteql.check(spec, reviews(30))
+
+
+def test_a_blank_or_a_strange_text_does_not_send_a_linear_model_far_off():
+    random = np.random.default_rng(0)
+    texts = [" ".join(f"w{word}" for word in random.integers(50, size=9)) for _ in range(400)]
+    signal, noise = random.normal(size=(2, 400))
+    table = pl.DataFrame({"note": texts, "a": signal, "y": signal + noise / 2})
+    model = voteql.fit("target y\nlr", table)
+    answers = model.predict([{"note": text, "a": 0.0} for text in (None, "hello", texts[0] * 9)])
+    assert abs(answers[0]) < 0.1
+    assert np.abs(answers).max() < 0.6
+    assert np.abs(model.reasons(table[:5]).effects[:, 0]).max() < 0.3

@@ -36,6 +36,7 @@ _SAMPLE_TEXTS = 1_000
 _TOPIC_ROWS = 5_000
 _USUAL_TOPICS = 24
 _ROWS_PER_TOPIC = 200  # on small tables, more topics are mostly noise
+_MARGIN = 0.25  # of a range in training, on each side
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,18 @@ class TermProjection(Stored):
     name: str
     vocabularies: tuple[Vocabulary, ...]
     axes: Array  # (terms of all the vocabularies, outputs)
+    # The lowest and highest that the topics and the length may be. Texts of one kind hardly differ
+    # in some of those, so a text of another kind would send a linear model far off.
+    ranges: Array
+    blank: Array  # what a blank becomes: the mean, unless training had blanks to learn from
 
     def check(self) -> None:
         terms = sum(len(each.terms) for each in self.vocabularies)
         require(is_array(self.axes, terms, None), "its axes do not match its terms")
         require(self.axes.shape[1] <= limits.CLASSES + _MOST_TOPICS, "it has too many axes")
+        require(is_array(self.blank, self.axes.shape[1] + 1), "its blank does not match its axes")
+        fits = is_array(self.ranges, 2, None) and 0 < self.ranges.shape[1] <= len(self.blank)
+        require(fits, "its ranges do not match its axes")
 
     @cached_property
     def _precise_axes(self) -> Array:
@@ -57,7 +65,12 @@ class TermProjection(Stored):
 
     def apply(self, texts: Texts, cells: Array) -> Array:
         projected = _tf_idf(self.vocabularies, texts, cells) @ self._precise_axes
-        return np.column_stack([projected, _log_lengths(texts, cells)])
+        lengths = _log_lengths(texts, cells)
+        outputs = np.column_stack([projected, lengths])
+        bounded = outputs[:, -self.ranges.shape[1] :]
+        np.clip(bounded, *self.ranges, out=bounded)
+        outputs[lengths == 0] = self.blank
+        return outputs
 
 
 @dataclass(frozen=True)
@@ -140,9 +153,15 @@ def _fit(
         X = _tf_idf(vocabularies, texts, cells)
         slopes, scores = ridge_scores(training, X, alpha)
         axes = _topics(X, topics, training.seed)
-        outputs.append(np.column_stack([scores, X @ axes, _log_lengths(texts, cells)]))
+        lengths = _log_lengths(texts, cells)
+        traits = np.column_stack([X @ axes, lengths])
+        outputs.append(np.column_stack([scores, traits]))
         made += [Feature(name, "number")] * outputs[-1].shape[1]
-        projections.append((column, TermProjection(name, vocabularies, np.hstack([slopes, axes]))))
+        margins = _MARGIN * np.ptp(traits, axis=0)
+        ranges = np.array([traits.min(axis=0) - margins, traits.max(axis=0) + margins])
+        blank = outputs[-1].mean(axis=0) if lengths.all() else np.zeros(outputs[-1].shape[1])
+        projection = TermProjection(name, vocabularies, np.hstack([slopes, axes]), ranges, blank)
+        projections.append((column, projection))
     transformer = Worded(np.array(others, dtype=np.intp), tuple(projections))
     return FittedStep(transformer, tuple(made), np.hstack(outputs))
 
