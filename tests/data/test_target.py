@@ -81,6 +81,7 @@ def test_a_target_that_does_not_suit_the_task():
         ["accepted", "rejected"],
         ["Mild", "None", "Severe"],
         ["EU", "NA", "SA"],
+        ["APAC", "EMEA", "NA"],
     ],
 )
 @pytest.mark.parametrize("first", [False, True])

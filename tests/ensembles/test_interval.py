@@ -87,3 +87,13 @@ def test_a_perfect_model_has_no_width():
 def test_mistakes_need_no_table(spec, message):
     with pytest.raises(voteql.VoteQLError, match=message):
         voteql.check(spec)
+
+
+@pytest.mark.parametrize("labels", [["no", "yes"], [0, 1]])
+def test_it_does_not_turn_two_classes_into_amounts(labels):
+    classes = TABLE.with_columns(y=pl.Series(labels * 600))
+    with pytest.raises(voteql.VoteQLError, match="is for regression"):
+        voteql.check("target y\nlr interval 0.9", classes)
+    voteql.check(
+        "target y\ntask regression\nlr interval 0.9", TABLE.with_columns(y=pl.col("a") // 9)
+    )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
 
@@ -17,6 +17,7 @@ BLANKS = frozenset(
 BLANKS_AMONG_NUMBERS = BLANKS | {"none", "nil", "missing", "-", "--", "–", "—", "."}
 # A target can have one of these as a class.
 BLANKS_OR_CLASSES = frozenset({"na", "n/a", "null"})
+_REGIONS = frozenset({"EU", "EMEA", "APAC", "APJ", "LATAM", "MEA", "MENA"})
 
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?")
 _ZERO_FRACTION = re.compile(r"(?<=[0-9])(?:\.0+|,0{1,2})$")
@@ -44,9 +45,10 @@ def word_key(text: str) -> str:
     return tidy(text).casefold()
 
 
-def are_two_letter_codes(labels: Iterable[str]) -> bool:
-    """Among such codes, `NA` is one more, and not a blank."""
-    return all(len(label) == 2 and label.isupper() for label in labels)
+def are_fellows_of_na(labels: Collection[str]) -> bool:
+    """Among codes of two letters, or sales regions, `NA` is one more, and not a blank."""
+    regions = any(label in _REGIONS for label in labels)
+    return regions or all(len(label) == 2 and label.isupper() for label in labels)
 
 
 def without_zero_fraction(text: str) -> str:

@@ -43,11 +43,10 @@ class OrdinalColumn(Column):
 
     def complaint(self, table: Table, name: str, row: int) -> Diagnostic:
         guess = did_you_mean(table.cells[name].at(row), self.levels)
+        cure = "list the value in `ordinal`, or name it in `missing`"
         return Diagnostic(
             f"`{name}` has the levels {listing(self.levels)}, but has {table.quote(name, row)}",
-            "; ".join(
-                filter(None, [guess, "list the value in `ordinal`, or name it in `missing`"])
-            ),
+            f"{guess} If not, {cure}" if guess else cure,
         )
 
     @property

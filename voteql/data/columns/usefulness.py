@@ -29,7 +29,7 @@ _PHRASE_WORDS, _SENTENCE_WORDS = 2.75, 5
 _MOST_SET_ANSWERS = 20  # a form may offer this many sentences to choose from
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+")
 _ID_ENDINGS = ("编号", "序号", "編號", "番号", "学号", "工号", "单号")
-_ID_WORDS = {"id", "uid", "uuid", "guid", "rowid", "userid", "rownames", "unnamed"}
+_ID_WORDS = {"id", "uid", "uuid", "guid", "rowid", "userid", "rowname", "rownames", "unnamed"}
 _NUMBER_WORDS = {"no", "nr", "nº", "num", "number", "key", "row", "idx", "index", "pk", "rownum"}
 # What gets numbered. `order_no` names an identifier, and `reynolds_number` does not.
 _NUMBERED = {

@@ -132,7 +132,7 @@ def target_sources(roles: Roles, table: Table) -> tuple[Mention, ...]:
 
 def missing_column(mention: Mention, table: Table, candidates: Iterable[str]) -> Diagnostic:
     help = did_you_mean(mention.text, candidates) or f"its columns are {listing(table.names)}"
-    if len(table.names) == 1:
+    if len(table.names) == 1 and table.origin == "file":
         help += "; fields must be separated by commas, semicolons, tabs or bars"
     return Diagnostic(f"{table.source} has no column `{mention.text}`", help, mention.span)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voteql.data.cells.labels import (
-    are_two_letter_codes,
+    are_fellows_of_na,
     in_level_order,
 )
 from voteql.data.cells.units import CLOCK, SHORT_CLOCK
@@ -78,7 +78,7 @@ def times_of(table: Table, name: str, column: Column) -> NDArray[Any]:
 def memberships(table: Table, name: str, role: str) -> tuple[NDArray[Any], tuple[str, ...]]:
     """Each row's group or fold, as an index into their sorted names; and those names."""
     levels = level_counts(table, name)
-    if are_two_letter_codes(levels):
+    if are_fellows_of_na(levels):
         levels = level_counts(table, name, real=("NA",))
     names = in_level_order(levels)
     codes = CategoryColumn(name, levels=names).read_all(table, name)

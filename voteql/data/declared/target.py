@@ -15,7 +15,7 @@ from voteql import limits
 from voteql.core.votes import Task
 from voteql.data.cells.labels import (
     BLANKS_OR_CLASSES,
-    are_two_letter_codes,
+    are_fellows_of_na,
     find_label,
     is_blank,
     is_gap,
@@ -118,6 +118,12 @@ def read_target(table: Table, name: str, roles: Roles) -> Target:
                 "name a target that varies",
                 roles.target.span if roles.target else None,
             )
+        if len(distinct) == 2 and _cause_of_task(roles).startswith("interval"):
+            raise mistake(
+                f"`interval` is for regression, and the target `{name}` has two classes",
+                "leave it out, or write `task regression`",
+                roles.task_span,
+            )
         return Target(task, present, measure)
     if worded:
         return _text_target(table, name, roles, as_text)  # `1 star` is a class beside `2 stars`
@@ -187,7 +193,9 @@ def _text_target(table: Table, name: str, roles: Roles, declared: bool) -> Targe
         why = f"has {table.quote(name, strays[0])}" if len(strays) else "is declared categorical"
         raise mistake(
             f"regression needs numbers, and the target `{name}` {why}",
-            "use `task classification` and a combiner such as `soft`, or name another target",
+            f"`{cause}` is for regression: remove or replace it, or name another target"
+            if (cause := _cause_of_task(roles))
+            else "use `task classification` and a combiner such as `soft`, or name another target",
             roles.task_span,
         )
     named = roles.positive is not None and word_key(roles.positive.text) in BLANKS_OR_CLASSES
@@ -206,12 +214,18 @@ def _text_target(table: Table, name: str, roles: Roles, declared: bool) -> Targe
     return Target("classification", present, None, real, tuple(sorted(notes)))
 
 
+def _cause_of_task(roles: Roles) -> str:
+    """The words of the spec that imply the task, unless `task` names it."""
+    words = roles.task_span.text if roles.task_span else ""
+    return "" if words.startswith("task") else words
+
+
 def _real_blanks(table: Table, name: str, declared: bool) -> frozenset[str]:
     """`NA` is a class only where the spec says so, or where it is one code among codes."""
     words = [it for it in table.cells[name].spellings.texts if word_key(it) in BLANKS_OR_CLASSES]
     if not words or not (others := level_counts(table, name)):
         return frozenset()
-    among_codes = are_two_letter_codes(others) and set(others) - {"OK", "NG", "NO", "KO"}
+    among_codes = are_fellows_of_na(others) and set(others) - {"OK", "NG", "NO", "KO"}
     return frozenset(text for text in words if declared or (among_codes and tidy(text) == "NA"))
 
 
