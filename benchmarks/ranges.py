@@ -50,7 +50,7 @@ def run_optuna(folder: Path, task: str) -> Figures:
     model.set_params(**study.best_params).fit(X.to_numpy(), y)
     seconds = time.process_time() - start
     test = pd.get_dummies(pd.read_csv(folder / "test.csv"), dtype=float)
-    predict = model.predict_proba if classifies else model.predict  # type: ignore[union-attr]
+    predict = model.predict_proba if classifies else model.predict
     outputs = predict(test.reindex(columns=X.columns, fill_value=0).to_numpy())
     return {"seconds": seconds} | error_of(folder, task, outputs)
 

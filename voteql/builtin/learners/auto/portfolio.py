@@ -20,6 +20,7 @@ _FEWEST_TREES = 10
 _NETWORK_ROWS = 160_000  # that a network passes over, in about a thousand steps
 
 Members = Iterator[tuple[str, str]]  # each name, and its model
+Settings = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,7 @@ class Portfolio:
         # Under `time`, early stopping would hold out the latest rows, which matter most.
         stops = not self.shape.timed and rows > _TINY_ROWS
         leaves = by_rows({500: 6, 1_000: 10, 4_000: 21, 10_000: 48, 50_000: 48, 200_000: 127})
-        deep = {"num_leaves": round(leaves), "lambda_l2": 3}
+        deep: Settings = {"num_leaves": round(leaves), "lambda_l2": 3}
         if stops and rows > _EARLY_STOPPING_ROWS:
             yield from self._booster(
                 "deep",
@@ -154,12 +155,15 @@ class Portfolio:
             )
         else:
             rate = (0.025 if self.shape.n_classes else 0.04) * by_rows({4_000: 1, 50_000: 2})
-            sampled = {"min_data_in_leaf": 8, "features": 0.5, "bagging_fraction": 0.7}
+            sampled: Settings = {"min_data_in_leaf": 8, "features": 0.5, "bagging_fraction": 0.7}
             yield from self._booster("deep", 250, rate, **sampled, **deep)
-        shallow = {"min_data_in_leaf": 5, "features": 0.5, "lambda_l2": 2}
+        shallow: Settings = {"min_data_in_leaf": 5, "features": 0.5, "lambda_l2": 2}
         if stops and rows > _SVM_ROWS:
             rounds = by_rows({2_500: 500, 10_000: 3_000, 50_000: 3_000, 200_000: 1_000})
-            size = {"num_leaves": round(by_rows({50_000: 6, 200_000: 16})), "max_bin": 1_023}
+            size: Settings = {
+                "num_leaves": round(by_rows({50_000: 6, 200_000: 16})),
+                "max_bin": 1_023,
+            }
             yield from self._booster("shallow", rounds, 0.12, 40, fade=2, **size, **shallow)
         else:
             size = {"num_leaves": max(4, round(leaves / 4)), "max_bin": 63}
@@ -183,7 +187,7 @@ class Portfolio:
 
     def _varied_boosters(self, stops: bool, leaves: float) -> Members:
         rounds, patience = (1_500, 80) if stops else (300, 0)
-        ranges = {
+        ranges: Settings = {
             "num_leaves": f"4..{round(3 * leaves)}",
             "min_data_in_leaf": "2..40",
             "feature_fraction_bynode": "0.2..0.9",
@@ -192,10 +196,10 @@ class Portfolio:
         }
         rate = self._by_rows({10_000: 0.03, 200_000: 0.06})
         yield from self._booster("varied", rounds, rate, patience, trials=4, **ranges)
-        jittery = {"extra_trees": "true", "trials": 2} | ranges
+        jittery: Settings = {"extra_trees": "true", "trials": 2} | ranges
         yield from self._booster("shaken", rounds, 2 * rate, patience, **jittery)
         if not self.shape.n_classes:
-            plain = {"num_leaves": round(leaves), "min_data_in_leaf": 5, "features": 0.5}
+            plain: Settings = {"num_leaves": round(leaves), "min_data_in_leaf": 5, "features": 0.5}
             for name, model in self._booster("logged", rounds, rate, patience, **plain):
                 # A Poisson loss has a logarithm of its own.
                 if self.aim.objective != "poisson":

@@ -36,14 +36,14 @@ class Network:
         self._widths = (columns, *layers, classes if classes > 2 else 1)
         self._activation, self._classifies, self._alpha = activation, classes > 0, float(alpha)
         self._random = np.random.RandomState(training.seed)
-        self._parameters = np.concatenate(
+        self._parameters: Array = np.concatenate(
             [self._initial_layer(*shape) for shape in pairwise(self._widths)], dtype=precision
         )
         weights = np.ones(self._rows) if training.weights is None else training.weights
-        self._table = [
+        self._table: list[Array] = [
             np.array(it, precision, order="C") for it in (training.X, training.y, weights)
         ]
-        self._scratch = np.empty(
+        self._scratch: Array = np.empty(
             (3, max(backprop.BLOCK * sum(self._widths), len(self._parameters))), precision
         )
 
