@@ -1,8 +1,10 @@
-"""Seeded tables for the benchmarks."""
+"""Seeded tables for the benchmarks, and public ones from a folder."""
 
 import numpy as np
 import pandas as pd
 from sklearn.datasets import make_classification, make_friedman1
+
+from benchmarks.auto import SETS
 
 
 def numeric(rows, columns, classes, seed=0):
@@ -21,6 +23,25 @@ def numeric(rows, columns, classes, seed=0):
     else:
         X, y = make_friedman1(total, columns, noise=1.0, random_state=seed)
     return X[:rows], y[:rows], X[rows:], y[rows:]
+
+
+def public(folder, least_rows=500):
+    """The name, and what `numeric` gives, for each of `auto`'s tables that is in the folder.
+
+    Categories are one-hot and blanks are filled, so that every peer reads the same numbers.
+    """
+    for table in (each for tables in SETS.values() for each in tables):
+        if not (path := folder / f"{table.name}.csv").exists():
+            continue
+        frame = pd.read_csv(path, sep=table.separator, na_values=["?", " "])
+        if len(frame) < least_rows:
+            continue
+        frame = frame.sample(frac=1, random_state=0).drop(columns=list(table.drop))
+        y = frame.pop(table.target)
+        y = y.to_numpy(float) if table.task == "regression" else pd.factorize(y)[0]
+        X = pd.get_dummies(frame).astype(float)
+        X, rows = np.ascontiguousarray(X.fillna(X.median())), int(0.7 * len(y))
+        yield table.name, X[:rows], y[:rows], X[rows:], y[rows:]
 
 
 def mixed(rows, regression=False, seed=1):

@@ -65,7 +65,7 @@ def main():
             ratios[spec].append(gains)
             row(f"`{spec}`", name, duration(ours), *[*map(times, gains), ""][:2], scores)
             if spec == FOREST:
-                predictions.append((name, _time_predictions(models, X_test)))
+                predictions.append((name, time_predictions(models, X_test)))
     for spec, gains in ratios.items():
         means = [times(geometric_mean(each)) for each in zip(*gains, strict=True)]
         row(f"`{spec}`", "**geometric mean**", "", *[*means, ""][:2], "")
@@ -77,7 +77,7 @@ def main():
     row("**geometric mean, against the faster**", "", times(geometric_mean(against_faster)), "")
 
 
-def _time_predictions(models, X):
+def time_predictions(models, X):
     ours, plain, fast = models
     predictors = [ours.predict, fast.predict]
     # The converter is pure Python, and needs many gigabytes for a larger forest.
