@@ -11,6 +11,9 @@ from voteql.trees.array_types import Floats
 from voteql.trees.layout import LEFT, PackedTrees, concatenate
 from voteql.trees.traversal import add_leaves
 
+_MANY_ROWS = 64
+_COLUMNS_PER_TREE = 2
+
 
 class Forest:
     """An immutable sequence of trees that read `n_columns` columns and give `width` outputs."""
@@ -80,7 +83,7 @@ class Forest:
         """Return the mean of the trees' leaf values, as (rows, width)."""
         out = np.zeros((len(X), self._width))
         nodes, starts = self._trees
-        add_leaves(*self._flatten(X), nodes, starts, out)
+        add_leaves(*self._flatten(X, len(self)), nodes, starts, out)
         if len(starts) > 2:
             out /= len(starts) - 1
         return out
@@ -99,7 +102,7 @@ class Forest:
             raise ValueError(f"out must be writable float64 {shape}, got {out.dtype} {out.shape}")
         sums = np.ascontiguousarray(out)
         nodes, starts = self._trees
-        add_leaves(*self._flatten(X), nodes, starts[start : stop + 1], sums)
+        add_leaves(*self._flatten(X, stop - start), nodes, starts[start : stop + 1], sums)
         if sums is not out:
             out[:] = sums
 
@@ -107,16 +110,18 @@ class Forest:
         """Describe the forest in plain arrays; `storage` documents them."""
         return storage.describe(self._trees, self._n_columns, self._width)
 
-    def _flatten(self, X: Floats) -> tuple[Floats, int, int]:
-        """Return the cells of X and its two strides, as the one type the kernel is built for."""
+    def _flatten(self, X: Floats, n_trees: int) -> tuple[Floats, int, int, bool]:
+        """Return the cells of X as the kernel's one type, its strides, and whether it is plain."""
         X = np.asarray(X, np.float64)
         if X.ndim != 2 or X.shape[1] != self._n_columns:
             raise ValueError(f"the trees read {self._n_columns} columns, got shape {X.shape}")
-        if X.flags.fnc:
+        # Making sure of a plain table reads all of it, which only many trees and rows repay.
+        repays = len(X) >= _MANY_ROWS and n_trees * _COLUMNS_PER_TREE >= self._n_columns
+        if X.flags.fnc and not repays:
             cells, row_stride, column_stride = X.ravel("F"), 1, len(X)
         else:
             cells, row_stride, column_stride = X.ravel(), self._n_columns, 1
         if not self._n_columns:
             cells = np.zeros(1)  # A row at a leaf still reads its first cell.
         cells.setflags(write=False)
-        return cells, row_stride, column_stride
+        return cells, row_stride, column_stride, repays and not np.isnan(cells.max())
