@@ -13,7 +13,7 @@ CODE_A_COLUMN = """
 import logging
 from voteql.trees import bin_columns
 logging.basicConfig(level=logging.INFO, format="%(name)s: %(message)s")
-print(bin_columns([[5.0], [2.0], [3.0]]).codes)
+print(bin_columns([[5.0], [2.0], [3.0]], [0, 1, 1]).codes)
 """
 INNER = """
 from voteql.native.compiler import inlined

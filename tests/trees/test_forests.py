@@ -111,3 +111,11 @@ def test_a_batch_grows_the_trees_that_single_calls_do(n_classes):
     weights[2] = 0
     with pytest.raises(ValueError, match="not all zero"):
         refit.batch(*samples)
+
+
+def test_extra_trees_favour_no_column_in_a_tie():
+    X, y = np.repeat(np.arange(200.0)[:, None], 11, axis=1), np.arange(200.0) % 7
+    counts = np.bincount(forest(X, y, 30, False, splitter="random").forest.to_arrays()["column"])
+    # The last three are searched apart from the first eight, and win a tie somewhat more often.
+    assert len(counts) == 11
+    assert counts.max() < 2 * counts.min()

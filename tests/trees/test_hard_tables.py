@@ -108,7 +108,7 @@ def test_every_kind_of_column_together(n_classes, splitter, features):
 
 def test_a_large_table_gives_the_same_tree_in_both_layouts():
     X, y, weights = table(3, rows=30_000, columns=40, gaps=0.01)
-    binned = bin_columns(np.column_stack([X, X[:, :3] > 1]))
+    binned = bin_columns(np.column_stack([X, X[:, :3] > 1]), y)
     assert len(binned.codes_by_row) == len(X)
     both, by_column = (
         TreeGrower(each, y, 3, TreeSettings("gini", None, 1, 2, 6, False))

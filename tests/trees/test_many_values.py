@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from tests.trees.helpers import tree
 from voteql import VoteQLRegressor
-from voteql.trees.bins import MAX_BINS
+from voteql.trees.bins import MAX_BINS, bin_columns
 
 
 def codes(n_codes, rows, seed=0):
@@ -67,6 +67,24 @@ def test_a_column_of_noise_wins_no_more_splits_than_in_an_exact_search():
         losses.append(held_out_score(DecisionTreeRegressor(random_state=0), X, y) - ours)
     # Opening too few bins loses 0.1.
     assert np.mean(losses) < 0.04
+
+
+def test_only_columns_with_signal_inside_their_bins_are_detailed():
+    X, y = codes(4200, 25_000)
+    noise = np.random.default_rng(1).random(len(y))
+    assert_array_equal(bin_columns(np.column_stack([X, noise]), y).detailed, [1, 0])
+    assert not bin_columns(noise[:, None], y + noise).detailed.any()
+    grid = np.arange(512 * 40.0)
+    assert bin_columns(grid[:, None], np.sin(2 * np.pi * grid / 40)).detailed.all()
+
+
+def test_detail_that_another_column_masks_is_still_found():
+    X, y = codes(4200, 45_000)
+    flag = np.random.default_rng(1).integers(2, size=len(y))
+    X, y = np.column_stack([X, flag]), np.where(flag, 3 + y, -y)
+    assert not bin_columns(X[5000:], y[5000:]).detailed.any()
+    expected = held_out_score(DecisionTreeRegressor(), X, y)
+    assert held_out_score(VoteQLRegressor("cart"), X, y) > expected - 0.01
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])

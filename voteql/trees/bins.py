@@ -9,6 +9,9 @@ Layout of `BinnedColumns`:
     edges[first_bin[column] + code]
                              the lowest and highest value in the bin. They are equal in a column
                              of at most MAX_BINS distinct values, where each has its own bin.
+    cells[row * columns + column]
+                             the table itself, for `random_cuts`, with LANES of padding. It is empty
+                             unless it was asked for.
 
 A column with more values is *coarse*: its bins hold several. So that a tree can still cut between
 any two of them (see `subdivision`), it also has
@@ -18,6 +21,7 @@ any two of them (see `subdivision`), it also has
     ranks[column, row]       the rank of the row's value among them, or MISSING_RANK
     spans[first_span[column] + code]
                              the lowest and highest rank in the bin
+    detailed[column]         whether the target varies within its bins, by more than noise
 
 A *flag* is a column of two values and no gaps, as one-hot encoding makes. Flags are also listed
 by row, so one pass over a node's rows can serve all of them:
@@ -35,7 +39,8 @@ import numpy as np
 
 from voteql.native.compiler import inlined, kernel
 from voteql.native.intrinsics import highest_bit
-from voteql.trees.array_types import Floats, Integers
+from voteql.native.simd import LANES
+from voteql.trees.array_types import Floats, Integers, unsigned
 
 MAX_BINS = 4096
 # Each is a single bit, above all that the known values use.
@@ -49,6 +54,10 @@ _GAP_BINS = 32
 # of the rows beyond it.
 _TAILS = ((0.002, 0.01), (0.05, 0.04))
 
+# A bin with fewer rows than this can hide no more than noise would gain.
+CROWDED_ROWS = 4
+
+_FEW_FLAGS = 128
 _CELLS_PER_TASK = 1 << 18
 _CACHED_CELLS = 1 << 20
 
@@ -60,11 +69,13 @@ class BinnedColumns(NamedTuple):
     codes_by_row: Integers
     edges: Floats
     first_bin: Integers
+    cells: Floats
     values: Floats
     first_value: Integers
     ranks: Integers
     spans: Integers
     first_span: Integers
+    detailed: Integers
     flag_of: Integers
     rare_code: Integers
     rare_flags: Integers
@@ -83,28 +94,43 @@ class _ColumnBins(NamedTuple):
     edges: Floats
     values: Floats = np.empty(0)
     spans: Integers = np.empty((0, 2), np.int32)
+    detailed: bool = False
 
 
-def bin_columns(X: Floats, map: Map = map) -> BinnedColumns:
-    """Bin a (rows, columns) table in which NaN means missing. `map` may use threads."""
+def bin_columns(X: Floats, y: Floats, map: Map = map, keep_cells: bool = False) -> BinnedColumns:
+    """Bin a (rows, columns) table in which NaN means missing. `map` may use threads.
+
+    The target `y` only tells which columns are detailed.
+    """
     X = np.asarray(X)
     if X.ndim != 2 or not 0 < len(X) < MISSING_RANK:
         raise ValueError(f"trees need a table with at least one row, got shape {X.shape}")
     n_rows, n_columns = X.shape
     codes = np.empty((n_columns, n_rows), np.uint16)
     ranks = np.empty((n_columns, n_rows), np.uint32)  # Only coarse columns touch their memory.
+    targets = np.asarray(y) / (np.abs(y).max() or 1.0)  # so that no square overflows
     step = max(1, _CELLS_PER_TASK // n_rows)
 
     def bin_block(start: int) -> list[_ColumnBins]:
         block = np.array(X[:, start : start + step].T, np.float64, order="C")
-        return [_bin_column(cells, codes[at], ranks[at]) for at, cells in enumerate(block, start)]
+        return [
+            _bin_column(cells, targets, codes[at], ranks[at])
+            for at, cells in enumerate(block, start)
+        ]
 
     columns = [bins for block in map(bin_block, range(0, n_columns, step)) for bins in block]
     none = _ColumnBins(np.empty((0, 2)))  # so that a table of no columns has something to join
-    edges, values, spans = (_join(parts) for parts in zip(none, *columns, strict=True))
+    *arrays, detailed = zip(none, *columns, strict=True)
+    edges, values, spans = (_join(parts) for parts in arrays)
     by_row = codes.T[: n_rows if codes.size > _CACHED_CELLS else 0].copy()
     flags = _list_flags(codes, np.diff(edges[1]))
-    return BinnedColumns(codes, by_row, *edges, *values, ranks, *spans, *flags)
+    cells = np.empty(0)
+    # Among more flags than this, most that a node read would be constant.
+    if keep_cells and len(flags[1]) <= _FEW_FLAGS:
+        cells = np.zeros(X.size + LANES)
+        cells[: X.size].reshape(X.shape)[:] = X
+    has_detail = np.array(detailed[1:], np.uint8)
+    return BinnedColumns(codes, by_row, *edges, cells, *values, ranks, *spans, has_detail, *flags)
 
 
 def _join(parts: tuple[Any, ...]) -> tuple[Any, Integers]:
@@ -117,8 +143,11 @@ def is_coarse(binned: BinnedColumns, column: int) -> bool:
     return bool(binned.first_value[column + 1] > binned.first_value[column])
 
 
-def _bin_column(cells: Floats, codes: Integers, ranks: Integers) -> _ColumnBins:
+def _bin_column(cells: Floats, targets: Floats, codes: Integers, ranks: Integers) -> _ColumnBins:
     """Fill `codes` and, if the column is coarse, `ranks`."""
+    low, high = _bin_flag(cells, codes)
+    if low < high:
+        return _ColumnBins(np.array([[low, low], [high, high]]))
     ordered = np.sort(cells)
     ordered = ordered[: ordered.searchsorted(np.nan)]
     if len(ordered) == 0:
@@ -133,8 +162,20 @@ def _bin_column(cells: Floats, codes: Integers, ranks: Integers) -> _ColumnBins:
         return _ColumnBins(edges)
     lasts = _thin_cuts(ordered, cuts)
     spans = np.column_stack([np.append(0, lasts + 1), np.append(lasts, len(cuts))]).astype(np.int32)
-    _rank_rows(np.argsort(cells), cuts, len(ordered), spans, codes, ranks)
-    return _ColumnBins(values.take(spans), values, spans)
+    order = np.argsort(cells)
+    _rank_rows(order, cuts, len(ordered), spans, codes, ranks)
+    detailed = _has_detail(targets.take(order[: len(ordered)]))
+    return _ColumnBins(values.take(spans), values, spans, detailed)
+
+
+def _has_detail(targets: Floats) -> bool:
+    """Tell whether neighbours in a column's order differ otherwise than rows a bin apart do."""
+    width = len(targets) // _EVEN_BINS
+    # Two distances, since a wave could repeat itself at one.
+    lags = 1, width, width * 5 // 8
+    near, *far = (np.square(targets[lag:] - targets[:-lag]).mean() for lag in lags)
+    # Chance seldom gives three standard errors.
+    return any(abs(each - near) > each * 3 / np.sqrt(len(targets)) for each in far)
 
 
 def _thin_cuts(ordered: Floats, cuts: Integers) -> Integers:
@@ -155,6 +196,22 @@ def _thin_cuts(ordered: Floats, cuts: Integers) -> Integers:
     widest = np.argpartition(gaps, -_GAP_BINS)[-_GAP_BINS:]
     chosen = np.concatenate([even, tails, common, common + 1, widest])
     return np.unique(np.minimum(chosen, len(cuts) - 1))
+
+
+@kernel
+def _bin_flag(cells: Floats, codes: Integers) -> tuple[float, float]:
+    """If the column is a flag, fill `codes` and return its values. If not, return two alike."""
+    first = other = cells[0]
+    for cell in cells:
+        if cell != first:
+            other = cell
+            break
+    low, high = min(first, other), max(first, other)
+    n_strays = 0
+    for row in range(len(cells)):
+        codes[row] = cells[row] == high
+        n_strays += (cells[row] != low) & (cells[row] != high)
+    return (low, low) if n_strays else (low, high)
 
 
 @kernel
@@ -197,15 +254,28 @@ def _list_flags(codes: Integers, n_bins: Integers) -> tuple[Integers, Integers, 
     rare_code = np.array([2 * np.count_nonzero(codes[at]) <= n_rows for at in flags], np.uint16)
     if not flags:
         return flag_of, rare_code, np.empty(0, np.uint32), np.zeros(1, np.uint64)
+    return flag_of, rare_code, *_list_rare_flags(codes, np.array(flags), rare_code)
 
-    n_rare = np.zeros(n_rows + 1, np.uint32)
-    for column, rare in zip(flags, rare_code, strict=True):
-        n_rare[1:] += codes[column] == rare
-    first_rare_flag = np.cumsum(n_rare, dtype=np.uint64)
-    rare_flags = np.empty(first_rare_flag[-1], np.uint32)
-    next_free = first_rare_flag[:-1].astype(np.intp)
-    for flag, column in enumerate(flags):
-        rows = np.flatnonzero(codes[column] == rare_code[flag])
-        rare_flags[next_free[rows]] = flag
-        next_free[rows] += 1
-    return flag_of, rare_code, rare_flags, first_rare_flag
+
+@kernel
+def _list_rare_flags(
+    codes: Integers, flags: Integers, rare_code: Integers
+) -> tuple[Integers, Integers]:
+    """Return `rare_flags` and `first_rare_flag`."""
+    n_rows = codes.shape[1]
+    firsts = np.zeros(n_rows + 1, np.uint64)
+    for flag in range(len(flags)):
+        column, rare = codes[flags[flag]], rare_code[flag]
+        for row in range(n_rows):
+            firsts[row] += unsigned(column[row] == rare)
+    for row in range(n_rows):
+        firsts[row + 1] += firsts[row]
+    # Each row's place runs from the end of its flags down to their start.
+    rare_flags = np.empty(firsts[n_rows], np.uint32)
+    for flag in range(len(flags) - 1, -1, -1):
+        column, rare = codes[flags[flag]], rare_code[flag]
+        for row in range(n_rows):
+            if column[row] == rare:
+                firsts[row] -= unsigned(1)
+                rare_flags[firsts[row]] = flag
+    return rare_flags, firsts

@@ -10,7 +10,7 @@ from voteql.trees.bins import MISSING, MISSING_RANK, BinnedColumns
 from voteql.trees.layout import LEFT, RIGHT
 from voteql.trees.node_totals import add_leaf, summarise
 from voteql.trees.split_search import find_split
-from voteql.trees.workspace import ENTROPY, GINI, NO_KEY, UNSEEN, Workspace
+from voteql.trees.workspace import BY_VALUE, ENTROPY, GINI, NO_KEY, UNSEEN, Workspace
 
 # A node with less than one row in this many would waste most of each stretch of a column it read.
 _SCATTERED = 10
@@ -144,8 +144,12 @@ def _partition(
 ) -> int:
     """Write the node's split and move its left rows to the front. Return how many they are."""
     node, split, cut = work.node[0], work.tree[place], work.cuts[place]
-    if node.by_rank:
-        n_left, left_weight = _move_rows(binned.ranks[node.column], MISSING_RANK, rows, work)
+    if node.high == BY_VALUE:
+        _mark_sides(binned, rows, node, work.fine_codes)
+        n_left, left_weight = _move_rows(work.fine_codes, MISSING, rows, work)
+    elif node.by_rank:
+        ranks = binned.ranks[node.column]
+        n_left, left_weight = _move_rows(ranks, MISSING_RANK, rows, work)
     else:
         n_left, left_weight = _move_rows(table[node.column], MISSING, rows, work)
     split.column, split.output, split.last = node.column, 0, False
@@ -154,6 +158,15 @@ def _partition(
     heavier = LEFT if 2 * left_weight > node.weight else RIGHT
     split.missing_side = heavier if node.missing_side == UNSEEN else node.missing_side
     return n_left
+
+
+@inlined
+def _mark_sides(binned: BinnedColumns, rows: Integers, node: Record, keys: Integers) -> None:
+    """Give each row a key of 0 or 1 for its side of the drawn threshold, or MISSING."""
+    node.low, n_columns = 0, len(binned.flag_of)
+    for row in rows:
+        value = binned.cells[unsigned(signed(row) * n_columns + node.column)]
+        keys[row] = (value > node.drawn_threshold) + MISSING * (value != value)
 
 
 @inlined
@@ -178,6 +191,8 @@ def _move_rows(keys: Integers, missing: int, rows: Integers, work: Workspace) ->
 @inlined
 def _threshold(binned: BinnedColumns, split: Record, cut: Record) -> float:
     """Return the threshold that was drawn, if there is one within the cut, or else the middle."""
+    if cut.high == BY_VALUE:
+        return float(split.number)
     if cut.high == NO_KEY:
         return np.inf
     if cut.by_rank:

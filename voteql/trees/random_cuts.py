@@ -15,10 +15,11 @@ from voteql.trees.array_types import Floats, Integers, Record, signed, unsigned
 from voteql.trees.bins import MISSING, MISSING_RANK, BinnedColumns, is_coarse
 from voteql.trees.gains import best_cut, pack_gain, paired_gains, unpack_gain
 from voteql.trees.layout import LEFT, RIGHT
-from voteql.trees.workspace import NO_KEY, UNSEEN, Workspace
+from voteql.trees.workspace import BY_VALUE, NO_KEY, UNSEEN, Workspace
 
 # A threshold moves to the edge of its bin, which matters only if the rows span fewer than this.
 _ENOUGH_BINS = 8
+_JITTER = 1e-11
 
 
 @inlined
@@ -45,7 +46,8 @@ def load_lane(
     split.by_rank = in_any - in_all < _ENOUGH_BINS and not has_missing and is_coarse(binned, column)
     if split.by_rank:
         values = binned.values[binned.first_value[column] : binned.first_value[column + 1]]
-        in_any, in_all = _copy_values(binned.ranks[column], MISSING_RANK, values, rows, lane_keys)
+        ranks = binned.ranks[column]
+        in_any, in_all = _copy_values(ranks, MISSING_RANK, values, rows, lane_keys)
     split.column, split.low, split.high = column, in_all, min(in_any, len(values) - 1)
     split.missing_side = RIGHT if has_missing else UNSEEN
     if has_missing:
@@ -53,6 +55,31 @@ def load_lane(
             if codes[rows[at]] == MISSING:
                 lane_keys[unsigned(at * LANES)] = np.nan
     return in_any != in_all
+
+
+@inlined
+def try_every_column(binned: BinnedColumns, rows: Integers, rules: Record, work: Workspace) -> bool:
+    """Record the best split in the node, and return whether there is one.
+
+    Neighbouring columns share the lanes, so that a row's values arrive in one load.
+    """
+    node, n_columns = work.node[0], len(binned.flag_of)
+    zero, one, above, below = broadcast(0.0), broadcast(1.0), broadcast(np.inf), broadcast(-np.inf)
+    for first in range(0, n_columns, LANES):
+        n_known = zero
+        for at in range(len(rows)):
+            values = load(binned.cells, signed(rows[at]) * n_columns + first)
+            store(work.lane_keys, at * LANES, values)
+            n_known = n_known + select_less(
+                values, above, one, select_less(below, values, one, zero)
+            )
+        store(work.lane_results, 0, n_known)
+        for lane in range(LANES):
+            work.lanes[lane].column = first + lane
+            work.lanes[lane].missing_side = RIGHT if work.lane_results[lane] < len(rows) else UNSEEN
+        try_cuts(min(n_columns - first, LANES), len(rows), rules, work)
+    node.high = BY_VALUE
+    return bool(node.gain >= 0)
 
 
 @inlined
@@ -64,11 +91,13 @@ def try_cuts(n_lanes: int, n_rows: int, rules: Record, work: Workspace) -> None:
         _find_paired_gains(n_rows, work)
     else:
         _find_class_gains(n_lanes, n_rows, rules.criterion, work)
-    best = -1
+    # The jitter settles a tie at random, in whatever order the columns come.
+    best, jitters = -1, int(uniform(node) * (1 << 48))
     for lane in range(n_lanes):
         least = rules.min_samples_leaf
         if least == 1 or least <= _count_right(lane, n_rows, work) <= n_rows - least:
-            best = max(best, pack_gain(results[LANES + lane], lane))
+            gain = results[LANES + lane] * (1 + _JITTER * (jitters >> 6 * lane & 63))
+            best = max(best, pack_gain(gain, lane) if work.lanes[lane].varies else -1)
     gain, lane = unpack_gain(best)
     if best >= 0 and gain > node.gain:
         split = work.lanes[lane]
@@ -125,6 +154,7 @@ def _draw_thresholds(n_lanes: int, n_rows: int, work: Workspace) -> None:
         split, low, high = work.lanes[lane], results[lane], results[LANES + lane]
         threshold = _draw_threshold(low, high, node) if low < high else np.inf
         split.drawn_threshold = results[lane] = threshold
+        split.varies = (low < high) | ((low == high) & (split.missing_side != UNSEEN))
         if split.missing_side == UNSEEN:
             continue
         if low < high and uniform(node) < 0.5:

@@ -1,7 +1,6 @@
 """Search a small paired node without histograms, eight columns at once.
 
-`lane_keys[i * LANES + lane]` is the code of the node's i-th row in that lane, or its rank if the
-column is coarse.
+`lane_keys[i * LANES + lane]` is the code of the node's i-th row in that lane, or its rank.
 
 Each row stands for the cut just above its own key, whose left side is summed by comparing with
 every row. That is quadratic, but has no branch to mispredict, and most of a tree's nodes are small.
@@ -12,7 +11,7 @@ import numpy as np
 from voteql.native.compiler import inlined
 from voteql.native.simd import LANES, broadcast, load, select_less, store
 from voteql.trees.array_types import Floats, Integers, signed, unsigned
-from voteql.trees.bins import MISSING, MISSING_RANK, BinnedColumns, is_coarse
+from voteql.trees.bins import CROWDED_ROWS, MISSING, MISSING_RANK, BinnedColumns, is_coarse
 from voteql.trees.gains import pack_gain, paired_gains, unpack_gain
 from voteql.trees.workspace import UNSEEN, Workspace
 
@@ -22,13 +21,16 @@ def load_lane(
     binned: BinnedColumns, column: int, codes: Integers, rows: Integers, lane: int, work: Workspace
 ) -> tuple[bool, bool]:
     """Put a column in a lane. Return whether it varies, and whether any row is missing."""
-    by_rank = is_coarse(binned, column)
+    in_any, in_all = _copy_keys(codes, rows, lane, work.lane_keys)
+    if in_any >= MISSING:
+        return in_any != in_all, True
+    # Ranks are slower to fetch, so they are kept for detail, and for rows crowded into a few bins.
+    crowded = (in_any - in_all) * CROWDED_ROWS < len(rows)
+    by_rank = is_coarse(binned, column) and (crowded or binned.detailed[column] != 0)
     if by_rank:
         in_any, in_all = _copy_keys(binned.ranks[column], rows, lane, work.lane_keys)
-    else:
-        in_any, in_all = _copy_keys(codes, rows, lane, work.lane_keys)
     work.lanes[lane].column, work.lanes[lane].by_rank = column, by_rank
-    return in_any != in_all, in_any >= (MISSING_RANK if by_rank else MISSING)
+    return in_any != in_all, False
 
 
 @inlined

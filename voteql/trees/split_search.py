@@ -36,6 +36,8 @@ def find_split(
     """
     node = work.node[0]
     node.gain = -1.0
+    if len(binned.cells) and len(columns) == len(binned.flag_of):
+        return random_cuts.try_every_column(binned, rows, rules, work)
     small = _is_small(len(rows), rules, node)
     by_row = not small and _flags_pay_by_row(binned, len(columns), len(rows), rules, node)
     if by_row:
@@ -140,19 +142,19 @@ def _try_column(
     counted = rules.min_samples_leaf > 1
     if is_coarse(binned, column):
         spans = binned.spans[binned.first_span[column] : binned.first_span[column + 1]]
-        subdivided = False
+        subdivided, detailed = False, binned.detailed[column] != 0
         while True:
-            n_opened = subdivision.open_bins(n_bins, spans, leads, len(rows), work)
+            n_opened = subdivision.open_bins(n_bins, spans, detailed, leads, len(rows), work)
             if leads and subdivided:
                 _restate_in_ranks(node, spans)
             if n_opened == 0:
                 break
             ranks = binned.ranks[column]
             n_bins, n_codes = subdivision.subdivide(
-                n_bins, n_opened, spans, codes, ranks, rows, work
+                n_bins, n_opened, spans, codes, ranks, rows, counted, work
             )
             codes, spans = work.fine_codes, work.fine_spans[:n_codes]
-            subdivided = counted = True
+            subdivided = True
             leads = n_bins > 1 and _try_cuts(column, n_bins, rules, work)
 
     histograms.clear(work.order[1 : n_bins + 1], node, work.cells)

@@ -4,32 +4,36 @@ A bin that is a sliver of the rows on either side of it can hide little: a cut i
 nearly what a cut beside it does. So a node's histogram is searched first as it is, and then those
 bins are *opened* that could change the choice. Their rows move to new, finer bins, whose codes
 are taken from above the column's own, and the search runs again until no bin is worth opening.
+
+Weighing every bin costs a third of a tree's time, so it is done only for a detailed column, or in a
+node that spans few bins.
 """
 
 from voteql.native.compiler import inlined
 from voteql.native.intrinsics import highest_bit
 from voteql.trees.array_types import Floats, Integers, Record, signed, unsigned
-from voteql.trees.bins import MAX_BINS, MISSING
+from voteql.trees.bins import CROWDED_ROWS, MAX_BINS, MISSING
 from voteql.trees.histograms import add_row
 from voteql.trees.workspace import NO_KEY, Workspace
 
 # A bin is opened if its rows, in the most telling order, would gain this share of the best gain so
 # far. At 1/2, columns of noise win splits that an exact search gives to a column of codes.
 _RIVAL_SHARE = 1 / 16
-# A bin with fewer rows than this can hide no more than noise would gain.
-_CROWDED_ROWS = 4
 
 # A step between two bins is sharp if it holds this share of the impurity that the split leaves,
 _SHARP_SHARE = 1 / 256
 # and that of this many rows, which noise seldom does.
 _SHARP_ROWS = 16
 
+_FEW_BINS = 16
 _MANY_BINS = 128
 _LEAST_NEW_CODES = 64
 
 
 @inlined
-def open_bins(n_bins: int, spans: Integers, leads: bool, n_rows: int, work: Workspace) -> int:
+def open_bins(
+    n_bins: int, spans: Integers, detailed: bool, leads: bool, n_rows: int, work: Workspace
+) -> int:
     """Mark in `work.opened` the bins to subdivide, and return how many they are.
 
     If the column `leads`, the node's best split is one of this histogram's.
@@ -41,22 +45,25 @@ def open_bins(n_bins: int, spans: Integers, leads: bool, n_rows: int, work: Work
         return 0
     if len(bins) == 1:
         return _open(bins[0], spans, work.opened)
-    if n_rows < _CROWDED_ROWS * min(len(bins), _MANY_BINS) and node.gain >= 0:
+    if n_rows < CROWDED_ROWS * min(len(bins), _MANY_BINS) and node.gain >= 0:
         return 0
     n_opened = 0
     if leads and node.high != NO_KEY and _is_sharp(node, cells, n_rows):
         n_opened = _open(node.low, spans, work.opened) + _open(node.high, spans, work.opened)
+    if not detailed and node.gain >= 0 and len(bins) > _FEW_BINS:
+        return n_opened
 
     # A bin of weight w, beside a lighter side of s, can hide a gain near variance * w² / (4s + 2w).
-    least = _CROWDED_ROWS * node.weight / n_rows if node.gain >= 0 else 0.0
+    least = CROWDED_ROWS * node.weight / n_rows if node.gain >= 0 else 0.0
     rival = _RIVAL_SHARE * node.gain * node.weight / node.impurity
     before, known_weight = 0.0, node.weight - _weight(MISSING, node, cells)
     for at in range(len(bins)):
         weight = _weight(bins[at], node, cells)
-        if weight >= least and n_opened < room // 2:
-            side = min(before, known_weight - before - weight)
-            if weight * weight >= rival * (4 * side + 2 * weight):
-                n_opened += _open(bins[at], spans, work.opened)
+        side = min(before, known_weight - before - weight)
+        # One test that seldom passes, since a test of the weight alone could not be predicted.
+        margin = min(weight - least, weight * weight - rival * (4 * side + 2 * weight))
+        if margin >= 0 and n_opened < room // 2:
+            n_opened += _open(bins[at], spans, work.opened)
         before += weight
     return n_opened
 
@@ -106,12 +113,13 @@ def subdivide(
     codes: Integers,
     ranks: Integers,
     rows: Integers,
+    counted: bool,
     work: Workspace,
 ) -> tuple[int, int]:
     """Replace the opened bins of the histogram by finer ones, and return how many bins it has.
 
     Also return how many codes are in use. From now on `work.fine_codes` and `work.fine_spans`
-    stand for `codes` and `spans`.
+    stand for `codes` and `spans`. If rows are `counted`, `work.counts` is kept up too.
     """
     new_codes = min(_spare_codes(len(spans)), max(2 * len(rows), _LEAST_NEW_CODES))
     most_parts, n_codes = max(new_codes // n_opened, 2), len(spans)
@@ -128,7 +136,7 @@ def subdivide(
             parts.first_code, parts.n_codes = n_codes, (high - low >> parts.shift) + 1
             n_codes += parts.n_codes
     _move_to_parts(codes, ranks, rows, work)
-    return _list_parts(bins, work), n_codes
+    return _list_parts(bins, counted, work), n_codes
 
 
 @inlined
@@ -150,7 +158,7 @@ def _move_to_parts(codes: Integers, ranks: Integers, rows: Integers, work: Works
 
 
 @inlined
-def _list_parts(bins: Integers, work: Workspace) -> int:
+def _list_parts(bins: Integers, counted: bool, work: Workspace) -> int:
     """Rewrite `work.order`, with its occupied parts in place of each opened bin."""
     width, order, spans = work.node[0].width, work.order, work.fine_spans
     n_bins = 0
@@ -165,6 +173,7 @@ def _list_parts(bins: Integers, work: Workspace) -> int:
             order[unsigned(n_bins + 1)] = part
             n_bins += work.counts[unsigned(part)] != 0
         for part in order[first : n_bins + 1]:
+            work.counts[part] *= counted
             spans[part, 0] = spans[code, 0] + (part - parts.first_code << parts.shift)
             spans[part, 1] = min(spans[part, 0] + (1 << parts.shift) - 1, spans[code, 1])
         work.opened[code] = work.counts[code] = 0

@@ -30,6 +30,8 @@ UNSEEN = 2
 
 # In place of a split's `high`: only missing values go right.
 NO_KEY = -1
+# Likewise: the split has no keys, and rows go by their values and its drawn threshold.
+BY_VALUE = -2
 
 # Up to this size a paired node is searched without histograms.
 SMALL_NODE_ROWS = 32
@@ -65,6 +67,7 @@ SEARCH = np.dtype(
         ("missing_side", "i8"),
         ("drawn_threshold", "f8"),
         ("by_rank", "?"),  # whether those keys are ranks, or else codes
+        ("varies", "?"),  # in a lane of `random_cuts`, whether the column has any cut
         ("paired", "?"),
     ],
     align=True,

@@ -92,7 +92,9 @@ def _prepare(
 
     n_rows, n_columns = training.X.shape
     n_classes = len(training.labels)
-    binned = bin_columns(training.X, parallel_map)
+    tries_all = _count_features(features, max(1, n_columns)) >= n_columns
+    keep_cells = splitter == "random" and tries_all
+    binned = bin_columns(training.X, training.y, parallel_map, keep_cells)
     class_weights = training.class_weights(class_weight)
     impurity: Any = (
         "entropy" if criterion == "log_loss" else criterion or _CRITERIA[training.task][0]
