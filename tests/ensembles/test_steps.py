@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import rankdata
 from sklearn import decomposition, feature_selection, impute, preprocessing
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
@@ -124,3 +125,10 @@ def test_cols_never_hands_on_a_column_that_it_does_not_name():
     X, y = noise(60)
     with pytest.raises(voteql.RunError, match="left none of those that it names"):
         run("select[1] | cols[x1] | lr", table(np.column_stack([y + X[:, 0] / 9, X[:, 1]]), y))
+
+
+def test_quantile_gives_equal_values_their_mean_rank():
+    values = np.log(np.random.default_rng(0).integers(1, 60, size=(120, X.shape[1])))
+    rows = table(values, LABELS[:120])
+    trained, _ = seen("quantile", rows, rows)
+    assert_allclose(trained, (rankdata(values, axis=0) - 1) / 119, atol=1e-12)

@@ -38,6 +38,14 @@ class Ranked(Stored):
         return ranked
 
 
+def _evenly_spaced(ordered: Array, count: int) -> Array:
+    """`np.quantile` rounds its positions, which can leave a value just outside its own run."""
+    rows, parts = np.divmod(np.arange(count) * (len(ordered) - 1), count - 1)
+    below, above = ordered[rows], ordered[rows + (parts > 0)]
+    quantiles: Array = below + (above - below) * (parts / (count - 1))[:, None]
+    return quantiles
+
+
 def _fit(training: Training) -> FittedStep:
     columns = np.flatnonzero([feature.kind != "indicator" for feature in training.features])
     if not len(columns):
@@ -45,7 +53,7 @@ def _fit(training: Training) -> FittedStep:
     levels = np.linspace(0, 1, min(_QUANTILES, max(2, len(training.X))))
     X = training.X[:, columns]
     if training.weights is None:
-        quantiles = np.quantile(np.sort(X, axis=0), levels, axis=0)
+        quantiles = _evenly_spaced(np.sort(X, axis=0), len(levels))
     else:
         quantiles = np.quantile(X, levels, axis=0, weights=training.weights, method="inverted_cdf")
     return FittedStep(Ranked(columns, np.ascontiguousarray(quantiles.T)), training.features)
