@@ -146,10 +146,41 @@ def test_auto_on_a_public_table(name, tmp_path):
 
 def test_a_saved_member_reads_the_columns_in_its_own_way(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    voteql.fit("target level\nfeatures age, chance, plan\nordinal plan (basic, plus, pro)\nlr",
-               customers(90, seed=5)).save("old.vqm")  # fmt: skip
-    two_classes = TRAINING.filter(pl.col("level") != "mid")
-    assert_agree(fit("level", 'soft(nb, saved["old.vqm"])', two_classes), LATER, tmp_path)
+    older = customers(90, seed=5).with_columns(half=pl.col("spend") / 2).rename({"town": "Town"})
+    spec = "target level\nfeatures half, chance, Town, plan\nordinal plan (basic, plus, pro)\nlr"
+    voteql.fit(spec, older).save("old.vqm")
+    text = 'derive half = spend / 2\nmissing Ely in town\nsoft(nb, saved["old.vqm"])'
+    assert_agree(fit("level", text, TRAINING.filter(pl.col("level") != "mid")), LATER, tmp_path)
+
+
+def test_units(tmp_path, caplog):
+    units = pl.when(pl.col("plan") == "pro").then(pl.lit("km/kg")).otherwise(pl.lit("kmpl"))
+    table = TRAINING.with_columns(
+        age=pl.format("{}%", "age"), spend=pl.format("{} {}", "spend", units)
+    )
+    found, _ = assert_agree(
+        fit("value", "lr", table), LATER[:2].with_columns(age=pl.Series([0.45, 45])), tmp_path
+    )
+    assert found["rejected"].tolist() == [False, True]
+    assert "takes `spend` in `kmpl`, and none in `km/kg`" in caplog.text
+
+
+def test_a_model_that_overflows_on_odd_rows(tmp_path):
+    model = fit("left", "cols[chance] | svm[kernel=poly, degree=100, gamma=0.3]\nfeatures chance")
+    assert voteql_onnx.export(model, tmp_path / "model.onnx") == 500
+
+
+@pytest.mark.parametrize(
+    "model", ["quantile | lr", "pca | quantile | lr", "mean(rf[n=5], et[n=5], gbm)"]
+)
+def test_a_last_digit_changes_no_rank(model, tmp_path):
+    def with_counts(table):
+        return table.with_columns(count=pl.col("spend") // 100, tenths=pl.col("age") // 9 / 10)
+
+    derived = "derive a = log(count)\nderive b = log1p(count / 7)\nderive c = count / 10 + tenths"
+    training = with_counts(customers(300, seed=2))
+    fitted = voteql.fit(f"target value\n{derived}\nfeatures a, b, c\n{model}", training)
+    assert_agree(fitted, with_counts(LATER), tmp_path)
 
 
 def test_the_inputs_and_outputs_are_as_documented(tmp_path):
@@ -254,8 +285,8 @@ def test_another_part_is_refused_by_name(model, named, tmp_path):
 @pytest.mark.parametrize(
     ("table", "format", "wrong", "model"),
     [
-        (steps._STEPS, "filled", lambda step, X: X.is_blank().choose(0, X), "lr"),
-        (steps._STEPS, "rescaled", lambda it, X: (X - it.shift) / it.scale * 1.0001, "lr"),
+        (steps._STEPS, "filled", lambda step, rows: rows.X.is_blank().choose(0, rows.X), "lr"),
+        (steps._STEPS, "rescaled", lambda it, rows: (rows.X - it.shift) / it.scale * 1.0001, "lr"),
         (
             models._KINDS,
             "rejecting",

@@ -11,7 +11,7 @@ from voteql.data.columns.category import CategoryColumn
 from voteql.data.columns.column import Column
 from voteql.data.columns.missing import missing_numbers
 from voteql.data.expressions.expression import Expression, Instruction
-from voteql.data.schema import Guest, Schema
+from voteql.data.schema import Guest, Schema, find_name
 from voteql.data.summary import ColumnSummary, TrainingSummary
 from voteql.modelfile.contents import all_formats
 from voteql.modelfile.probes import made_up
@@ -43,6 +43,11 @@ def _probes(trained: TrainedModel) -> dict[str, Any]:
 
 def _with_classes(voter: Column, schema: Schema) -> Column:
     return replace(voter, levels=schema.classes) if isinstance(voter, CategoryColumn) else voter
+
+
+def _guest_inputs(schema: Schema) -> dict[str, str | None]:
+    names = [column.name for column in schema.columns]
+    return {it: find_name(it, names) for guest in schema.guests for it in guest.schema.inputs}
 
 
 class _Describer:
@@ -80,6 +85,7 @@ class _Describer:
                 "inputs": value.inputs,
                 "features": value.features,
                 "voters": tuple(_with_classes(voter, value) for voter in value.voters),
+                "guest_inputs": _guest_inputs(value),
                 "missing_numbers": {name: missing_numbers(it) for name, it in value.missing},
             }
         if type(value) in _RECORDS:

@@ -37,6 +37,6 @@ def voteql_commands() -> list[click.Command]:
             raise click.UsageError("-o needs the name of a file, such as model.onnx")
         check_outputs([output], [model])
         rows = export(voteql.load(model), output)
-        click.echo(f"Exported:   it agrees with the model on {rows:,} made-up rows", err=True)
+        click.echo(f"Exported:   {click.format_filename(output)}, checked on {rows:,} made-up rows")
 
     return [command]

@@ -28,7 +28,11 @@ def check(translation: Translation, model: voteql.Model) -> int:
     """How many rows were compared. Raises RunError unless they all agree."""
     columns = made_up(translation)
     with _quietly():
-        expected = model.decide(_frame(translation.inputs, columns))
+        try:
+            expected = model.decide(_frame(translation.inputs, columns))
+        except voteql.RunError:  # on a probe row, a steep model may overflow
+            columns = {name: cells[-_TYPICAL_ROWS:] for name, cells in columns.items()}
+            expected = model.decide(_frame(translation.inputs, columns))
     options = onnxruntime.SessionOptions()
     options.log_severity_level = _ERRORS_ONLY
     try:

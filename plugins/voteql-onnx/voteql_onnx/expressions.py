@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
 
 import numpy as np
@@ -71,6 +71,16 @@ def evaluated(expression: Part, read: Callable[[Part], Value], graph: Graph) -> 
         return result
     real = (result >= _FIRST_SECOND) & (result <= _LAST_SECOND)
     return real.choose((result * 1e6).apply("Round") / 1e6, np.nan)
+
+
+def inexact_columns(expressions: Iterable[Part]) -> set[str]:
+    """Those with a logarithm in them, whose last digit depends on the runtime."""
+    names: set[str] = set()
+    for expression in expressions:
+        for each in expression.instructions:
+            if each.operator in ("log", "log1p") or (each.column and each.column.name in names):
+                names.add(expression.name)
+    return names
 
 
 def holds(condition: Part, columns: Mapping[str, Value]) -> Value:

@@ -66,6 +66,9 @@ class Graph:
     def integers(self, numbers: Any) -> Value:
         return self.tensor(np.asarray(numbers, dtype=np.int64))
 
+    def string(self, text: str) -> Value:
+        return self.tensor(np.array([[text]], dtype=object))
+
     def value(self, operand: Operand) -> Value:
         # Never a scalar, which onnxruntime would fold into a product in single precision.
         if isinstance(operand, Value):

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
 from onnx import TensorProto, numpy_helper
 
-from voteql.plugin import Part
+from voteql.plugin import Array, Part
 from voteql_onnx.arithmetic import is_among
-from voteql_onnx.expressions import evaluated
+from voteql_onnx.expressions import evaluated, inexact_columns
 from voteql_onnx.graph import ML, Graph, Value
 from voteql_onnx.refusal import refusal
+from voteql_onnx.rows import Rows
 
 Holds = Literal["number", "date", "string"]
 
@@ -35,36 +37,29 @@ class Input:
             return "a category; an empty string is a blank"
         if self.holds == "date":
             return "a date, as seconds since 1970 in UTC; NaN is a blank"
+        if any(map(_is_per_cent, self.readers)):
+            return "a fraction, such as 0.07 for 7%; NaN is a blank"
         unit = self.readers[0].unit if self.readers else ""
         return f"a number{f', in {unit}' if unit else ''}; NaN is a blank"
 
 
-@dataclass(frozen=True)
-class Rows:
-    """A table as a model reads it: a level is its index, a date its seconds, and a blank NaN."""
-
-    X: Value
-    conditions: Mapping[str, Value]
-    voters: Mapping[str, Value]
-    guests: Mapping[str, Rows]
-
-    def seen_as(self, X: Value) -> Rows:
-        return replace(self, X=X)
-
-
 def inputs_of(schema: Part) -> list[Input]:
     readers: dict[str, list[Part]] = {name: [] for name in schema.inputs}
-    for column in _readers(schema):
-        readers.get(_source(column), []).append(column)
+    for name, column in _readers(schema):
+        if name in readers:
+            readers[name].append(column)
     return [Input(name, _holds(name, its), tuple(its)) for name, its in readers.items()]
 
 
-def _readers(schema: Part) -> Iterator[Part]:
-    yield from (*schema.features, *schema.conditions, *schema.voters)
-    for expression in schema.derived:
-        yield from (each.column for each in expression.instructions if each.column)
+def _readers(schema: Part) -> Iterator[tuple[str, Part]]:
+    """Each column, after the name of the one that it is made of."""
+    operands = (it.column for each in schema.derived for it in each.instructions if it.column)
+    for column in (*schema.features, *schema.conditions, *schema.voters, *operands):
+        yield _source(column), column
     for guest in schema.guests:
-        yield from _readers(guest.schema)
+        for name, column in _readers(guest.schema):
+            if name in guest.schema.inputs:
+                yield schema.guest_inputs[name], column
 
 
 def _source(column: Part) -> str:
@@ -80,7 +75,7 @@ def _holds(name: str, readers: list[Part]) -> Holds:
     return "date"
 
 
-def spellings(words: Iterable[str]) -> list[str]:
+def _spellings(words: Iterable[str]) -> list[str]:
     """ONNX only matches whole strings, so the usual ways of writing each word are listed."""
     forms = []
     for word in words:
@@ -90,87 +85,102 @@ def spellings(words: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(each for it in forms for each in (it, f" {it}", f"{it} ")))
 
 
+@dataclass(frozen=True)
+class _Cells:
+    """A column before it is coded."""
+
+    value: Value
+    are_strings: bool = False
+
+    def without(self, words: Iterable[str], numbers: Array) -> _Cells:
+        if not self.are_strings:
+            return _Cells(is_among(self.value, numbers).choose(np.nan, self.value))
+        listed = _mapped(self.value, dict.fromkeys(_spellings(words), 1.0), 0.0) > 0
+        return replace(self, value=listed.choose(self.value.graph.string(""), self.value))
+
+    def numbers(self, column: Part) -> Value:
+        if not self.are_strings:
+            return self.value
+        is_number = self.value.apply("RegexFullMatch", pattern=_NUMBER)
+        digits = is_number.choose(self.value, self.value.graph.string("0"))
+        words = {text: float(column.read(text)) for text in _spellings(_BLANKS)}
+        return is_number.choose(digits.as_number(), _mapped(self.value, words, _UNREADABLE))
+
+    def codes(self, column: Part, otherwise: float) -> Value:
+        read = {text: float(column.read(text)) for text in _spellings([*column.levels, *_BLANKS])}
+        known = {text: code for text, code in read.items() if code != _UNSEEN}
+        if self.are_strings:
+            return _mapped(self.value, known, otherwise)
+        numbers = {number: known[text] for text in known if (number := _number(text)) == number}
+        return self.value.is_blank().choose(np.nan, _mapped(self.value, numbers, otherwise))
+
+
 class Reader:
     """Declares the inputs, and notes the rows that VoteQL would leave unanswered."""
 
-    def __init__(self, graph: Graph, inputs: Iterable[Input]) -> None:
+    def __init__(self, graph: Graph, inputs: Iterable[Input], schema: Part) -> None:
         self._graph = graph
-        self._cells: dict[str, Value] = {}
-        self._strings: set[Value] = set()
         self.unreadable = graph.never
         self.expects_unreadable = False  # from anything but an infinite number
+        given = {}
         for each in inputs:
-            element = TensorProto.STRING if each.holds == "string" else TensorProto.DOUBLE
-            self._cells[each.name] = graph.input(each.name, element, each.description)
-            if each.holds == "string":
-                self._strings.add(self._cells[each.name])
+            are_strings = each.holds == "string"
+            element = TensorProto.STRING if are_strings else TensorProto.DOUBLE
+            given[each.name] = _Cells(
+                graph.input(each.name, element, each.description), are_strings
+            )
+        self.rows = self._rows(schema, given.__getitem__)
 
-    def rows(self, schema: Part) -> Rows:
-        graph, cells = self._graph, dict(self._cells)
-        expressions = {each.name: each for each in schema.derived}
+    def _rows(self, schema: Part, given: Callable[[str], _Cells]) -> Rows:
+        derived, missing = {each.name: each for each in schema.derived}, dict(schema.missing)
 
-        def read(column: Part, is_voter: bool = False) -> Value:
-            name = _source(column)
-            if name in expressions:
-                cells[name] = evaluated(expressions.pop(name), read, graph)
-            if name not in cells:
-                raise refusal(f"a saved member's `{name}`, which this table names otherwise,")
-            return self._coded(column, cells[name], schema, is_voter)
+        @cache
+        def cells(name: str) -> _Cells:
+            its = (
+                _Cells(evaluated(derived[name], read, self._graph))
+                if name in derived
+                else given(name)
+            )
+            return (
+                its.without(missing[name], schema.missing_numbers[name]) if name in missing else its
+            )
 
+        def read(column: Part, is_vote: bool = False) -> Value:
+            return self._coded(column, cells(_source(column)), is_vote)
+
+        def for_guest(name: str) -> _Cells:
+            return cells(schema.guest_inputs[name])
+
+        inexact = inexact_columns(schema.derived)
         return Rows(
-            graph.side_by_side([read(column) for column in schema.features]),
+            self._graph.side_by_side([read(column) for column in schema.features]),
+            {at for at, column in enumerate(schema.features) if column.name in inexact},
             {column.name: read(column) for column in schema.conditions},
-            {column.name: read(column, is_voter=True) for column in schema.voters},
-            {guest.key: self.rows(guest.schema) for guest in schema.guests},
+            {column.name: read(column, bool(schema.classes)) for column in schema.voters},
+            {guest.key: self._rows(guest.schema, for_guest) for guest in schema.guests},
         )
 
-    def _coded(self, column: Part, cells: Value, schema: Part, is_voter: bool) -> Value:
+    def _coded(self, column: Part, cells: _Cells, is_vote: bool) -> Value:
+        """A vote is a class, or a probability."""
         # No step that reads text is translated, and a bare number is in its column's first unit.
         if column.format == "text" or column.fields.get("part_of"):
             return self._graph.for_each_row(np.nan)
-        if column.format in ("number", "date"):
-            values = self._numbers(cells, column, schema)
-            faulty = self._out_of_range(values, column, is_voter and bool(schema.classes))
-            self.expects_unreadable |= faulty.is_possible or cells in self._strings
-            faulty |= values.apply("IsInf")
+        if column.format == "category" and not is_vote:
+            return cells.codes(column, _UNSEEN)
+        if column.format in ("category", "ordinal"):
+            values, outside = cells.codes(column, _UNREADABLE), self._graph.never
         else:
-            strict = is_voter or column.format == "ordinal"
-            values = self._codes(cells, column, schema, _UNREADABLE if strict else _UNSEEN)
-            faulty = values.apply("IsInf") if strict else self._graph.never
-            self.expects_unreadable |= strict
-        self.unreadable |= faulty
+            values = cells.numbers(column)
+            outside = (values < 0) | (values > 1) if is_vote else self._graph.never
+            if _is_per_cent(column):  # one so large has lost its `%`
+                outside |= abs(values) > column.bare_sizes[1]
+        self.expects_unreadable |= outside.is_possible or cells.are_strings
+        self.unreadable |= (faulty := outside | values.apply("IsInf"))
         return faulty.choose(np.nan, values)
 
-    def _numbers(self, cells: Value, column: Part, schema: Part) -> Value:
-        if cells in self._strings:
-            is_number = cells.apply("RegexFullMatch", pattern=_NUMBER)
-            digits = is_number.choose(cells, self._graph.tensor(np.array([["0"]], dtype=object)))
-            words = _mapped(cells, _known(column, schema, ()), _UNREADABLE)
-            cells = is_number.choose(digits.as_number(), words)
-        if (missing := schema.missing_numbers.get(column.name)) is None:
-            return cells
-        return is_among(cells, missing).choose(np.nan, cells)
 
-    def _out_of_range(self, values: Value, column: Part, are_chances: bool) -> Value:
-        faulty = (values < 0) | (values > 1) if are_chances else self._graph.never
-        low, high = column.fields.get("bare_sizes", (0.0, sys.float_info.max))
-        if low > 0 or high < sys.float_info.max:  # it may have lost its `%`
-            faulty |= (abs(values) > high) | ((abs(values) < low) & (abs(values) > 0))
-        return faulty
-
-    def _codes(self, cells: Value, column: Part, schema: Part, otherwise: float) -> Value:
-        known = _known(column, schema, column.levels)
-        known = {text: otherwise if code == _UNSEEN else code for text, code in known.items()}
-        if cells in self._strings:
-            return _mapped(cells, known, otherwise)
-        numbers = {number: known[text] for text in known if (number := _number(text)) == number}
-        return cells.is_blank().choose(np.nan, _mapped(cells, numbers, otherwise))
-
-
-def _known(column: Part, schema: Part, levels: Iterable[str]) -> dict[str, float]:
-    read: Callable[[str], float] = column.read
-    known = {text: float(read(text)) for text in spellings([*levels, *_BLANKS])}
-    return known | dict.fromkeys(spellings(dict(schema.missing).get(column.name, ())), np.nan)
+def _is_per_cent(column: Part) -> bool:
+    return column.format == "number" and column.bare_sizes[1] < sys.float_info.max
 
 
 def _number(text: str) -> float:

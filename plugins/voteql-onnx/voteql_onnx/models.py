@@ -22,9 +22,9 @@ from voteql_onnx.arithmetic import (
 )
 from voteql_onnx.expressions import holds
 from voteql_onnx.graph import Value
-from voteql_onnx.inputs import Rows
 from voteql_onnx.predictors import Output, predicted
 from voteql_onnx.refusal import refusal, translator_of
+from voteql_onnx.rows import Rows
 from voteql_onnx.rules import rule_of
 from voteql_onnx.steps import in_own_units, transformed
 from voteql_onnx.tally import decided, voted
@@ -98,7 +98,7 @@ def _class_columns(voter: Part, rows: Rows) -> Answer:
 
 
 def _piped(pipe: Part, rows: Rows) -> Answer:
-    return answered(pipe.model, rows.seen_as(transformed(rows.X, pipe.transformers)))
+    return answered(pipe.model, transformed(rows, pipe.transformers))
 
 
 def _rule(rule: Part, rows: Rows) -> Answer:
@@ -168,7 +168,7 @@ def _stack(stack: Part, rows: Rows) -> Answer:
         blocks.append(answer.rejected.choose(np.nan, outputs))
         swayed |= answer.swayed
     if stack.transformers is not None:
-        blocks.append(transformed(rows.X, stack.transformers))
+        blocks.append(transformed(rows, stack.transformers).X)
     result = answered(stack.meta, rows.seen_as(rows.X.graph.side_by_side(blocks)))
     return replace(result, swayed=result.swayed | swayed)
 
@@ -220,7 +220,7 @@ def _interval(clause: Part, rows: Rows) -> Answer:
     answer, spread = answered(clause.model, rows), clause.spread
     blocks = [answer.rejected.choose(0, answer.prediction)]
     if clause.transformers is not None:
-        blocks.append(transformed(rows.X, clause.transformers))
+        blocks.append(transformed(rows, clause.transformers).X)
     sizes = answered(clause.error_model, rows.seen_as(rows.X.graph.side_by_side(blocks))).prediction
     reach = spread.factor * (maximum(sizes, 0) + spread.least_size).apply("Pow", spread.power)
     values = answer.rejected.choose(np.nan, answer.prediction)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 
 import numpy as np
 
@@ -10,33 +10,47 @@ from voteql.plugin import Part
 from voteql_onnx.arithmetic import clip, expm1, interpolated, minimum
 from voteql_onnx.graph import Value
 from voteql_onnx.refusal import translator_of
+from voteql_onnx.rows import EVERY_COLUMN, Rows
 
 _DAY = 86_400
 _FARTHEST = 3.0  # that a value scaled by `embed` can lie
 _LARGEST_LOG = 300.0
+_SLACK = 1e-13
 
 
-def transformed(X: Value, steps: Iterable[Part]) -> Value:
+def transformed(rows: Rows, steps: Iterable[Part]) -> Rows:
     for step in steps:
-        X = translator_of(step, _STEPS)(step, X)
-    return X
+        X = translator_of(step, _STEPS)(step, rows)
+        rows = rows.seen_as(X, _inexact_after(step, rows.inexact))
+    return rows
+
+
+def _inexact_after(step: Part, inexact: Container[int]) -> Container[int]:
+    if step.format in ("picked", "encoded"):
+        kept = step.columns if step.format == "picked" else step.numbers
+        return {at for at, column in enumerate(kept.tolist()) if column in inexact}
+    return inexact if step.format in ("filled", "rescaled") else EVERY_COLUMN
 
 
 def in_own_units(step: Part, values: Value, column: Value | None) -> Value:
     return translator_of(step, _TARGET_STEPS)(step, values, column)
 
 
-def _ranked(step: Part, X: Value) -> Value:
+def _ranked(step: Part, rows: Rows) -> Value:
     """From both ends, so that a run of equal values lands in the middle of its ranks."""
-    cells, edges = X.columns(step.columns), step.quantiles
-    levels = np.broadcast_to(np.linspace(0, 1, edges.shape[1]), edges.shape)
-    upward = interpolated(cells, list(edges), list(levels))
-    downward = interpolated(-cells, list(-edges[:, ::-1]), list(levels[:, ::-1]))
+    X, edges = rows.X, step.quantiles
+    # A cell that is off in its last digit must not drop to one end of such a run.
+    sizes = np.abs(edges) + np.median(np.abs(edges), axis=1, keepdims=True)
+    slack = _SLACK * sizes * [[at in rows.inexact] for at in step.columns.tolist()]
+    cells, levels = X.columns(step.columns), np.linspace(0, 1, edges.shape[1])
+    upward = interpolated(cells, list(edges - slack), [levels] * len(edges))
+    downward = interpolated(-cells, list(-(edges + slack)[:, ::-1]), [levels[::-1]] * len(edges))
     places = X.graph.for_each_row(step.columns).as_index()
     return X.apply("ScatterElements", places, (upward + downward) / 2, axis=1)
 
 
-def _embedded(step: Part, X: Value) -> Value:
+def _embedded(step: Part, rows: Rows) -> Value:
+    X = rows.X
     scaled = (X - step.centres) / step.spreads
     far = scaled / _FARTHEST
     blocks = [scaled / (1 + far * far).apply("Sqrt")]
@@ -45,7 +59,8 @@ def _embedded(step: Part, X: Value) -> Value:
     return X.graph.side_by_side(blocks)
 
 
-def _encoded(step: Part, X: Value) -> Value:
+def _encoded(step: Part, rows: Rows) -> Value:
+    X = rows.X
     coded = [translator_of(coder, _CODERS)(coder, X.columns([at])) for at, coder in step.coders]
     return X.graph.side_by_side([X.columns(step.numbers), *coded] if len(step.numbers) else coded)
 
@@ -89,11 +104,11 @@ def _civil(days: Value) -> tuple[Value, Value]:
     return (400 * era + year - 1970) * 12 + month + 2, day - (153 * month + 2) // 5
 
 
-_STEPS: dict[str, Callable[[Part, Value], Value]] = {
-    "picked": lambda step, X: X.columns(step.columns),
-    "filled": lambda step, X: X.is_blank().choose(step.fills, X),
-    "rescaled": lambda step, X: (X - step.shift) / step.scale,
-    "projected": lambda step, X: (X - step.centre) @ step.axes.T,
+_STEPS: dict[str, Callable[[Part, Rows], Value]] = {
+    "picked": lambda step, rows: rows.X.columns(step.columns),
+    "filled": lambda step, rows: rows.X.is_blank().choose(step.fills, rows.X),
+    "rescaled": lambda step, rows: (rows.X - step.shift) / step.scale,
+    "projected": lambda step, rows: (rows.X - step.centre) @ step.axes.T,
     "ranked": _ranked,
     "embedded": _embedded,
     "encoded": _encoded,

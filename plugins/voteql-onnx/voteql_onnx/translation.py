@@ -18,6 +18,7 @@ from voteql_onnx.models import answered
 from voteql_onnx.refusal import refusal
 
 _LARGEST_FILE = 2**31 - 1  # that protobuf can hold
+_log = logging.getLogger("voteql")
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,9 @@ def translate(model: Part) -> Translation:
     if not (inputs := inputs_of(schema)):
         raise refusal("a model that reads no column")
     graph = Graph(schema.inputs)
-    reader = Reader(graph, inputs)
-    answer = answered(model.fitted, reader.rows(schema))
+    reader = Reader(graph, inputs, schema)
+    answer = answered(model.fitted, reader.rows)
+    _note_units(inputs)
     names = {}
     for role, (value, element, width) in _outputs(model, answer, reader).items():
         names[role] = _free_name(role, schema.inputs)
@@ -93,5 +95,12 @@ def _free_name(role: str, columns: tuple[str, ...]) -> str:
     while name in columns:
         name += "_"
     if name != role:
-        logging.getLogger("voteql").warning(f"`{role}` is a column, so that output is `{name}`")
+        _log.warning(f"`{role}` is a column, so that output is `{name}`")
     return name
+
+
+def _note_units(inputs: list[Input]) -> None:
+    for each in inputs:
+        for column in (it for it in each.readers if it.fields.get("part_of")):
+            unit = each.readers[0].unit
+            _log.warning(f"the graph takes `{each.name}` in `{unit}`, and none in `{column.unit}`")

@@ -10,6 +10,7 @@ from onnx import numpy_helper
 from voteql.plugin import Array
 from voteql_onnx.arithmetic import total
 from voteql_onnx.graph import ML, Value
+from voteql_onnx.refusal import refusal
 
 _CELLS_PER_ROW = 256  # that one group of trees looks up at once
 _LESS_OR_EQUAL = 0
@@ -37,6 +38,9 @@ def leaf_sums(forest: Mapping[str, Array], X: Value) -> Value:
 class _Trees:
     def __init__(self, forest: Mapping[str, Array]) -> None:
         counts = forest["tree_splits"].astype(np.int64)
+        links = sum(np.count_nonzero(forest[side] >= 0) for side in ("left", "right"))
+        if links > counts.sum() - np.count_nonzero(counts):  # a runtime would copy it for each path
+            raise refusal("a tree in which two paths share a split")
         # A tree must have a split, so a lone leaf gets one with itself on both sides.
         lone = (counts.cumsum() - counts)[counts == 0]
         fills = {"column": 0, "threshold": 0.0, "missing_left": False, "left": -1, "right": -1}
