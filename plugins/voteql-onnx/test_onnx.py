@@ -171,7 +171,8 @@ def test_a_model_that_overflows_on_odd_rows(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "model", ["quantile | lr", "pca | quantile | lr", "mean(rf[n=5], et[n=5], gbm)"]
+    "model",
+    ["quantile | lr", "pca | quantile | lr", "quantile | rf", "mean(rf[n=5], et[n=5], gbm)"],
 )
 def test_a_last_digit_changes_no_rank(model, tmp_path):
     def with_counts(table):
@@ -181,6 +182,16 @@ def test_a_last_digit_changes_no_rank(model, tmp_path):
     training = with_counts(customers(300, seed=2))
     fitted = voteql.fit(f"target value\n{derived}\nfeatures a, b, c\n{model}", training)
     assert_agree(fitted, with_counts(LATER), tmp_path)
+
+
+@pytest.mark.parametrize(("function", "less"), [("log", 0), ("log1p", 1)])
+def test_a_count_on_a_cut_between_logarithms_keeps_its_side(function, less, tmp_path):
+    """Between 4 and 25 the cut is at 10."""
+    counts = np.arange(1.0, 61) - less
+    spec = f"target y\ntask regression\nderive x = {function}(count)\nfeatures x\nstump"
+    for low, high in ((4, 25), (36, 64), (49, 64)):
+        table = pl.DataFrame({"count": [low - less, high - less] * 9, "y": [0.5, 1.5] * 9})
+        assert_agree(voteql.fit(spec, table, jobs=1), pl.DataFrame({"count": counts}), tmp_path)
 
 
 def test_the_inputs_and_outputs_are_as_documented(tmp_path):

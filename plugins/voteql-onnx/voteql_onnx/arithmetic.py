@@ -81,17 +81,44 @@ def looked_up(table: Array, positions: Value) -> Value:
 
 
 def interpolated(x: Value, knots: Sequence[Array], levels: Sequence[Array]) -> Value:
-    """`np.interp` of each column of `x` between its own knots, by one binary search for all."""
-    size = 2 ** max(map(len, knots)).bit_length()
-    # A column's piece 0 lies below its knots; its piece i starts at knot i - 1.
-    starts = np.full((len(knots), size), np.inf)
-    heights, slopes = np.zeros(starts.shape), np.zeros(starts.shape)
-    for at, (xs, ys) in enumerate(zip(knots, levels, strict=True)):
-        starts[at, : len(xs) + 1], heights[at, : len(xs) + 1] = [xs[0], *xs], [ys[0], *ys]
-        np.divide(np.diff(ys), np.diff(xs), out=slopes[at, 1 : len(xs)], where=np.diff(xs) > 0)
-    piece, step = x.graph.value(size * np.arange(len(knots))), size // 2
+    """`np.interp` of each column of `x` between its own knots."""
+    slopes = []
+    for xs, ys in zip(knots, levels, strict=True):
+        rises, runs = np.diff(ys), np.diff(xs)
+        slopes.append([0, *np.divide(rises, runs, out=np.zeros(len(runs)), where=runs > 0), 0])
+    piece = _pieces(x, knots)
+    start, height = (_of_piece([[it[0], *it] for it in each], piece) for each in (knots, levels))
+    return _of_piece(slopes, piece) * (x - start) + height
+
+
+def snapped(x: Value, knots: Array, slack: Array) -> Value:
+    """A cell that is within the slack of one of its column's knots becomes that knot."""
+    piece = _pieces(x, list(knots - slack))
+    knot, room = (_of_piece([[it[0], *it] for it in each], piece) for each in (knots, slack))
+    return (abs(x - knot) <= room).choose(knot, x)
+
+
+def _pieces(x: Value, knots: Sequence[Array]) -> Value:
+    """Where each cell lies, by one binary search for all the columns.
+
+    A column's piece 0 is below its knots, and its piece i starts at knot i - 1.
+    """
+    starts = _padded([[-np.inf, *each] for each in knots])
+    columns, size = starts.shape
+    piece, step = x.graph.value(size * np.arange(columns)), size // 2
     while step:
         piece = (looked_up(starts.ravel(), piece + step) <= x).choose(piece + step, piece)
         step //= 2
-    start, height, slope = (looked_up(it.ravel(), piece) for it in (starts, heights, slopes))
-    return slope * (x - start) + height
+    return piece
+
+
+def _of_piece(by_column: Sequence[list[float]], piece: Value) -> Value:
+    return looked_up(_padded(by_column).ravel(), piece)
+
+
+def _padded(by_column: Sequence[list[float]]) -> Array:
+    """To a power of two, with a value that no cell reaches."""
+    table = np.full((len(by_column), 2 ** max(map(len, by_column)).bit_length()), np.inf)
+    for row, numbers in zip(table, by_column, strict=True):
+        row[: len(numbers)] = numbers
+    return table

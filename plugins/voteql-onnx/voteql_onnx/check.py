@@ -98,6 +98,11 @@ def made_up(translation: Translation) -> dict[str, Array]:
             typical = _any_cells(each, _TYPICAL_ROWS, random)
         cells = np.append(odd, typical)
         columns[each.name] = _spelt(each, cells) if each.holds == "string" else cells
+    for name, words in model.schema.missing:
+        if name in columns:
+            are_strings = columns[name].dtype == object
+            blanks = (words if are_strings else model.schema.missing_numbers[name])[:_PROBE_ROWS]
+            columns[name][-len(blanks) :] = blanks
     return columns
 
 

@@ -9,11 +9,12 @@ from functools import reduce
 import numpy as np
 
 from voteql.plugin import Part
-from voteql_onnx.arithmetic import is_among, log, log1p, maximum, minimum
+from voteql_onnx.arithmetic import is_among, log, log1p, looked_up, maximum, minimum
 from voteql_onnx.graph import Graph, Value
 from voteql_onnx.refusal import refusal
 
 _FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # of the years 1 to 9999
+_COUNTS = 4_096
 
 _COMPARISONS: dict[str, Callable[..., Value]] = {
     "<": operator.lt,
@@ -24,8 +25,8 @@ _COMPARISONS: dict[str, Callable[..., Value]] = {
     "!=": lambda a, b: ~a.equals(b),
 }
 _UNARY: dict[str, Callable[[Value], Value]] = {
-    "log": log,
-    "log1p": log1p,
+    "log": lambda a: _exact_for_counts(np.log, a, log(a)),
+    "log1p": lambda a: _exact_for_counts(np.log1p, a, log1p(a)),
     "sqrt": lambda a: a.apply("Sqrt"),
     "abs": abs,
     "negative": operator.neg,
@@ -71,6 +72,13 @@ def evaluated(expression: Part, read: Callable[[Part], Value], graph: Graph) -> 
         return result
     real = (result >= _FIRST_SECOND) & (result <= _LAST_SECOND)
     return real.choose((result * 1e6).apply("Round") / 1e6, np.nan)
+
+
+def _exact_for_counts(function: np.ufunc, x: Value, computed: Value) -> Value:
+    """A tree's cut between log 2 and log 8 is log 4, so the last digit of that picks its side."""
+    is_count = (x >= 1) & (x <= _COUNTS) & x.equals(x // 1)
+    table = function(np.arange(1.0, _COUNTS + 1))
+    return is_count.choose(looked_up(table, is_count.choose(x - 1, 0)), computed)
 
 
 def inexact_columns(expressions: Iterable[Part]) -> set[str]:

@@ -149,7 +149,9 @@ class Reader:
             return self._coded(column, cells(_source(column)), is_vote)
 
         def for_guest(name: str) -> _Cells:
-            return cells(schema.guest_inputs[name])
+            """This spec's `missing` is not a saved member's."""
+            own = schema.guest_inputs[name]
+            return cells(own) if own in derived else given(own)
 
         inexact = inexact_columns(schema.derived)
         return Rows(

@@ -7,7 +7,7 @@ from collections.abc import Callable, Container, Iterable
 import numpy as np
 
 from voteql.plugin import Part
-from voteql_onnx.arithmetic import clip, expm1, interpolated, minimum
+from voteql_onnx.arithmetic import clip, expm1, interpolated, minimum, snapped
 from voteql_onnx.graph import Value
 from voteql_onnx.refusal import translator_of
 from voteql_onnx.rows import EVERY_COLUMN, Rows
@@ -39,12 +39,13 @@ def in_own_units(step: Part, values: Value, column: Value | None) -> Value:
 def _ranked(step: Part, rows: Rows) -> Value:
     """From both ends, so that a run of equal values lands in the middle of its ranks."""
     X, edges = rows.X, step.quantiles
-    # A cell that is off in its last digit must not drop to one end of such a run.
-    sizes = np.abs(edges) + np.median(np.abs(edges), axis=1, keepdims=True)
-    slack = _SLACK * sizes * [[at in rows.inexact] for at in step.columns.tolist()]
     cells, levels = X.columns(step.columns), np.linspace(0, 1, edges.shape[1])
-    upward = interpolated(cells, list(edges - slack), [levels] * len(edges))
-    downward = interpolated(-cells, list(-(edges + slack)[:, ::-1]), [levels[::-1]] * len(edges))
+    inexact = np.array([[at in rows.inexact] for at in step.columns.tolist()])
+    if inexact.any():  # a cell that is off in its last digit would drop to one end of its run
+        sizes = np.abs(edges) + np.median(np.abs(edges), axis=1, keepdims=True)
+        cells = snapped(cells, edges, _SLACK * sizes * inexact)
+    upward = interpolated(cells, list(edges), [levels] * len(edges))
+    downward = interpolated(-cells, list(-edges[:, ::-1]), [levels[::-1]] * len(edges))
     places = X.graph.for_each_row(step.columns).as_index()
     return X.apply("ScatterElements", places, (upward + downward) / 2, axis=1)
 

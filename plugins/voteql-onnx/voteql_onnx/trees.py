@@ -57,15 +57,14 @@ class _Trees:
         first_split = self._first_split[trees.start : trees.stop + 1]
         first_leaf = self._first_leaf[trees.start : trees.stop + 1]
         splits = {name: it[first_split[0] : first_split[-1]] for name, it in self._splits.items()}
-        leaves, roots = slice(first_leaf[0], first_leaf[-1]), first_split[:-1] - first_split[0]
+        roots = first_split[:-1] - first_split[0]
         own_root = np.repeat(roots, np.diff(first_split))
-        own_leaf = np.repeat(first_leaf[:-1] - first_leaf[0], np.diff(first_split))
-        links = {}
-        for side, outcome in (("left", "true"), ("right", "false")):
-            child = splits[side].astype(np.int64)
-            numbers = np.where(child < 0, own_leaf + ~child, own_root + child)
-            links[f"nodes_{outcome}nodeids"] = numbers.tolist()
-            links[f"nodes_{outcome}leafs"] = (child < 0).astype(int).tolist()
+        own_leaf = np.repeat(first_leaf[:-1], np.diff(first_split))
+        children = np.array([splits["left"], splits["right"]], dtype=np.int64)
+        is_leaf = children < 0
+        # Each link gets a leaf of its own: older runtimes misread a split whose sides share one.
+        leaves, links = (own_leaf + ~children)[is_leaf], own_root + children
+        links[is_leaf] = np.arange(len(leaves))
         return (X if self._reads_columns else X.graph.for_each_row(0.0)).apply(
             "TreeEnsemble",
             domain=ML,
@@ -77,5 +76,8 @@ class _Trees:
             nodes_missing_value_tracks_true=splits["missing_left"].astype(int).tolist(),
             leaf_targetids=outputs[leaves].tolist(),
             leaf_weights=numpy_helper.from_array(values[leaves].astype(np.float64)),
-            **links,
+            nodes_truenodeids=links[0].tolist(),
+            nodes_trueleafs=is_leaf[0].astype(int).tolist(),
+            nodes_falsenodeids=links[1].tolist(),
+            nodes_falseleafs=is_leaf[1].astype(int).tolist(),
         )
