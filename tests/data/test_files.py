@@ -292,3 +292,10 @@ def test_a_later_batch_names_its_own_lines(monkeypatch):
     text, schema = rows_text([NAMES, *make_rows(3_000)]).encode(), train(CLEAN)[0]
     assert "line 3002" in unanswered(text + b"inf,Oslo,2024-01-01,2,no\n", schema)
     assert "line 3002" in refusal(predict, text + b"1,Z\xfcrich,2024-01-01,2,no\n", schema)
+
+
+def test_a_survey_with_a_second_header_that_is_blank_over_its_numbers_is_refused():
+    answers = [[1000 + 7 * row, "AB"[row % 2], "xy"[row % 3 > 0]] for row in range(30)]
+    head = [["respondent", "q", "y"], ["", "Response", "Open-Ended Response"]]
+    assert "a second header" in refusal(train, rows_text(head + answers))
+    assert len(train(rows_text([head[0], ["", "A", "x"], *answers]))[1]) == 31

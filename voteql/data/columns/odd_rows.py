@@ -32,8 +32,8 @@ def refuse_odd_rows(
         _refuse_rows_of_words(table, numbers, None if levels is None else known)
         _refuse_dashes_for_units(table, numbers)
         _refuse_totals(table, numbers, known)
-        if levels is None and not numbers:
-            _refuse_rows_of_questions(table)
+        if levels is None:
+            _refuse_rows_of_questions(table, numbers)
 
 
 def _refuse_rows_of_words(
@@ -63,12 +63,15 @@ def _refuse_rows_of_words(
             raise _not_data(table, row, "a row of units or notes", why)
 
 
-def _refuse_rows_of_questions(table: Table) -> None:
+def _refuse_rows_of_questions(table: Table, numbers: Sequence[str]) -> None:
     """With no numbers to go by: words over dates, or over answers that otherwise all recur."""
     if table.row_numbers[0] != 1 or len(table) < _ENOUGH_ANSWERS:
         return
+    if not _starts_without_numbers(table, numbers):
+        return
     out_of_place = []
-    for name, cells in table.cells.items():
+    for name in (name for name in table.names if name not in numbers):
+        cells = table.cells[name]
         if likely_kind(table, name) == "date":
             if not np.isnan((read := readings(table, name, "date")).either[0]):
                 return
@@ -88,10 +91,14 @@ def _refuse_dashes_for_units(table: Table, numbers: Sequence[str]) -> None:
     if table.row_numbers[0] != 1 or not 0 < len(numbers) < len(table.names):
         return
     # The values come first, since a number column's text means reading the file again.
-    if all(np.isnan(readings(table, name, "number").either[0]) for name in numbers):
+    if _starts_without_numbers(table, numbers):
         cells = table.cells.items()
         if all(each.at(0) == "-" * (name in numbers) for name, each in cells):
             raise _not_data(table, 0, "a row of units or notes", "it has only dashes")
+
+
+def _starts_without_numbers(table: Table, numbers: Sequence[str]) -> bool:
+    return all(np.isnan(readings(table, name, "number").either[0]) for name in numbers)
 
 
 def _stands_alone(table: Table) -> bool:
