@@ -56,6 +56,13 @@ def test_two_runs_share_what_they_agree_on_and_no_baseline_votes(tmp_path):
     assert voters == {"a.m", "b.m", "c.m", "lr", "nb"}
 
 
+@pytest.mark.parametrize("name", ["y_true", "target", "Label"])
+def test_a_joined_copy_of_the_target_is_no_voter(name):
+    joined = answers().with_columns(TABLE["left"].alias(name))
+    names = scores(voteql.run(f"{LEFT}hard(column[*], lr)", TABLE, join=joined))
+    assert [each for each in names if each.startswith("column")] == ["column[m]"]
+
+
 def test_joined_columns_are_features_only_when_named():
     leak = shuffled(TABLE.select("customer", actual="left", hint=pl.col("value") * 2))
     table = TABLE.select("customer", "age", "left")

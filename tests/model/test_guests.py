@@ -238,3 +238,9 @@ def test_a_pipeline_is_saved_or_refused_by_name(tmp_path):
     with pytest.raises(voteql.VoteQLError, match="cannot save"):
         voteql.fit("target y\ntheirs", NOW, models={"theirs": coded}).save(tmp_path / "no.vqm")
     assert not (tmp_path / "no.vqm").exists()
+
+
+def test_a_fitted_model_among_the_estimators_is_told_where_it_belongs():
+    table = pl.DataFrame({"a": np.arange(20.0), "y": [0, 1] * 10})
+    with pytest.raises(voteql.VoteQLError, match="saved"):
+        voteql.check("old", table, models={"old": voteql.fit("lr", table)})

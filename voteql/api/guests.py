@@ -51,6 +51,9 @@ def _guests_of(spec: syntax.Spec, models: Mapping[str, Any] | None) -> Guests:
         if isinstance(estimator, type) or not hasattr(estimator, "predict"):
             cure = "give an instance of a scikit-learn classifier, regressor or pipeline"
             raise mistake(f"`{name}` in `models` is not an estimator", cure)
+        if not hasattr(estimator, "get_params"):
+            cure = 'name a VoteQL model by `saved["FILE.vqm"]`; wrap any other in `FrozenEstimator`'
+            raise mistake(f"`{name}` in `models` cannot be cloned for each fold", cure)
     return Guests(
         {file.text: model for file, model in zip(files, saved, strict=True)},
         {name: estimator for name, estimator in (models or {}).items() if name in written},

@@ -20,6 +20,17 @@ from voteql.data.table import Table
 from voteql.errors import listing, mistake
 
 _ABOUT_THE_ROW = (ROW_NUMBER, ROW_LABEL, IDENTIFIER, FREE_TEXT)
+# What a file of predictions calls its copy of the target.
+_TRUTH_NAMES = {
+    *TARGET_NAMES,
+    "y",
+    "y_true",
+    "ytrue",
+    "true",
+    "truth",
+    "true_label",
+    "ground_truth",
+}
 
 
 def with_patterns_expanded(roles: Roles, table: Table) -> Roles:
@@ -33,6 +44,12 @@ def with_patterns_expanded(roles: Roles, table: Table) -> Roles:
     taken = {find_name(each.text, table.names) for each in others if each}
     if roles.target is None:
         taken |= {name for name in table.names if name.casefold() in TARGET_NAMES}
+    taken |= {
+        name
+        for file in table.joined
+        for name, its_own in file.names.items()
+        if its_own.casefold() in _TRUTH_NAMES
+    }
     free = [it for it in table.names if it not in taken and not is_beside_answers(it, table.cells)]
     models = probability_columns(free)
     voters = []
