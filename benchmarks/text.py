@@ -60,22 +60,33 @@ def by_hand(path):
     return cross_val_score(model, X, y, cv=folds, n_jobs=THREADS).mean()
 
 
-def main():
-    title = f"Five folds of `{SPEC}` on texts of {_WORDS} words"
-    table(title, "rows", "VoteQL", "peak memory", "scikit-learn", "speed", "accuracy of each")
+def _ours(spec, path):
+    """The mean accuracy and the peak megabytes."""
+    output, peak = process(
+        VOTEQL, "run", "-e", spec, path, "--json", "--no-cache", "--jobs", THREADS
+    )
+    result = next(each for each in json.loads(output)["results"] if each["role"] == "ensemble")
+    return result["metrics"]["accuracy"]["mean"], peak
+
+
+def main(sizes=(5_000, 50_000, 500_000)):
     with tempfile.TemporaryDirectory() as folder:
-        for rows in (5_000, 50_000, 500_000):
-            reviews(rows).write_csv(path := Path(folder) / f"{rows}.csv")
-            command = VOTEQL, "run", "-e", SPEC, path, "--json", "--no-cache", "--jobs", THREADS
-            (ours,), ((output, peak),) = in_turn(partial(process, *command))
-            result = next(each for each in json.loads(output)["results"] if each["name"] == SPEC)
-            accuracy, peer = f"{result['metrics']['accuracy']['mean']:.3f}", ("", "")
-            if rows <= 50_000:
-                script = partial(process, sys.executable, "-m", "benchmarks.text", path)
-                (theirs,), ((mean, _),) = in_turn(script)
-                peer = duration(theirs), times(theirs / ours)
-                accuracy += f", {float(mean):.3f}"
-            row(f"{rows:,}", duration(ours), f"{peak:,.0f} MB", *peer, accuracy)
+        paths = {rows: Path(folder) / f"{rows}.csv" for rows in sizes}
+        for rows, path in paths.items():
+            reviews(rows).write_csv(path)
+
+        title = f"Five folds of `{SPEC}` on texts of {_WORDS} words"
+        table(title, "rows", "VoteQL", "scikit-learn", "speed", "accuracy of each")
+        for rows in sizes[:-1]:
+            script = partial(process, sys.executable, "-m", "benchmarks.text", paths[rows])
+            (ours, theirs), results = in_turn(partial(_ours, SPEC, paths[rows]), script)
+            accuracies = ", ".join(f"{float(accuracy):.3f}" for accuracy, _ in results)
+            row(f"{rows:,}", duration(ours), duration(theirs), times(theirs / ours), accuracies)
+
+        table("Growth of five folds of `lr`", "rows", "time", "peak memory")
+        for rows in sizes[1:]:
+            (seconds,), ((_, peak),) = in_turn(partial(_ours, "lr", paths[rows]))
+            row(f"{rows:,}", duration(seconds), f"{peak:,.0f} MB")
 
 
 if __name__ == "__main__":
