@@ -15,7 +15,7 @@ from voteql.data.drift import column_summaries
 from voteql.data.frame import Frame
 from voteql.data.row_sketch import RowSketch
 from voteql.data.schema import Schema
-from voteql.data.summary import ColumnSummary, Sort, TrainingSummary
+from voteql.data.summary import ColumnSummary, TrainingSummary
 from voteql.engine.jobs import Graph
 from voteql.engine.scheduler import Engine
 from voteql.errors import RunError, VoteQLError, mistake
@@ -40,6 +40,7 @@ class TrainedModel:
     member_names: tuple[str, ...]
     outline: Any
     rejected_label: Any = None  # what `predict` gives a rejected row, unless it is told otherwise
+    sample: Dataset | None = None  # training rows, held only until `settled` sums up its answers
 
     @property
     def has_probabilities(self) -> bool:
@@ -47,13 +48,22 @@ class TrainedModel:
 
     def remembering(self, table: Dataset) -> TrainedModel:
         """With what it keeps of its training rows, to compare later ones with."""
-        some = np.unique(np.random.default_rng(0).integers(len(table), size=_SUMMARISED_ANSWERS))
-        answers = answer_cells(self.decide(table[some], Engine(jobs=1)))
-        sort: Sort = "category" if self.schema.classes else "number"
-        columns = column_summaries(table, self.schema)
-        summary = TrainingSummary(columns, ColumnSummary.of("", sort, answers))
+        summary = TrainingSummary(column_summaries(table, self.schema))
         schema = replace(self.schema, summary=summary, trained_on=RowSketch.of(table))
-        return replace(self, schema=schema)
+        some = np.unique(np.random.default_rng(0).integers(len(table), size=_SUMMARISED_ANSWERS))
+        return replace(self, schema=schema, sample=table[some])
+
+    def settled(self) -> TrainedModel:
+        """As it may leave the process. Most fits in a search never do, and so skip this."""
+        if self.sample is None or self.schema.summary is None:
+            return self
+        cells = answer_cells(self.decide(self.sample, Engine(jobs=1)))
+        answers = ColumnSummary.of("", "category" if self.schema.classes else "number", cells)
+        schema = replace(self.schema, summary=replace(self.schema.summary, answers=answers))
+        return replace(self, schema=schema, sample=None)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self.settled())
 
     def check_probabilities(self) -> None:
         if self.gives == "values":

@@ -130,7 +130,7 @@ def heavy():
     return sorted({"sklearn", "scipy", "numba", "lightgbm"} & sys.modules.keys())
 voteql_formats()
 for learner in voteql_learners():
-    if learner.name in ("auto", "column"):
+    if learner.name in ("auto", "column", "saved"):
         continue
     for task in learner.tasks:
         specialised(learner.name, task, **{"label": "1"} if learner.name == "constant" else {})

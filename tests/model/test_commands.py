@@ -115,7 +115,7 @@ def test_only_picks_one_of_several():
 
 
 def test_a_model_can_be_thrown_away():
-    assert "Saved" in command("fit", "-e", "lr", "train.csv", "-o", os.devnull).stdout
+    assert "Saved" in command("fit", "-e", "target left; lr", "train.csv", "-o", os.devnull).stdout
 
 
 def test_fit_passes_on_notes():

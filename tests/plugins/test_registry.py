@@ -62,8 +62,12 @@ def test_a_clash_names_both_plugins_and_spoils_only_that_name(tmp_path):
 def test_the_shipped_plugins_are_installed_and_import_only_the_public_api(name, plugin):
     found = registry().find(name).plugin
     assert found.name == f"voteql-{plugin}"
-    source = Path(found.module.__file__).read_text()
-    imported = re.findall(r"^\s*(?:from|import) (voteql[\w.]*)", source, re.MULTILINE)
+    source = "".join(
+        path.read_text()
+        for path in Path(found.module.__file__).parent.glob("*.py")
+        if "test" not in path.name
+    )
+    imported = re.findall(r"^\s*(?:from|import) (voteql\b[\w.]*)", source, re.MULTILINE)
     assert set(imported) == {"voteql.plugin"}
 
 

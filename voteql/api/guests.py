@@ -67,7 +67,9 @@ def _opened(folder: Path, file: Mention) -> SavedModel:
     try:
         trained = read_model(path)
     except VoteQLError as error:
-        raise VoteQLError(*(replace(it, span=file.span) for it in error.diagnostics)) from None
+        cure = "name a file from `voteql fit`, by its path from the spec's folder"
+        placed = (replace(it, span=file.span, help=it.help or cure) for it in error.diagnostics)
+        raise VoteQLError(*placed) from None
     if trained.schema.crowd:
         message = f"{file.text} reads votes in long form, so it cannot be a member"
         raise mistake(message, "join its predictions with `--join`", file.span)

@@ -46,7 +46,7 @@ class _Payload(Stored):
 
 
 def write_model(trained: TrainedModel, path: StrPath) -> None:
-    labels = trained.labels
+    trained, labels = trained.settled(), trained.labels
     payload = {
         "fitted": trained.fitted,
         "gives": trained.gives,
