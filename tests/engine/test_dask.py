@@ -2,6 +2,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
@@ -54,6 +55,25 @@ def background():
     pool = ThreadPoolExecutor(1)
     yield pool.submit
     pool.shutdown(wait=False)
+
+
+def test_a_bags_members_are_shared_out_between_workers(cluster, spies):
+    voteql.fit("bag(spy[1], n=12)", table(), client=cluster.client)
+    assert Counter(spies.events("fit")) == dict.fromkeys(cluster.workers, 6)
+
+
+@pytest.mark.parametrize(
+    "model", ["rf[n={7, 25}]", "rf[n=1]", "bag(lr, n=5, features=0.5, by=hard)"]
+)
+def test_a_bag_in_parts_is_the_same_bag(cluster, model):
+    spec, data = f"evaluate holdout(0.3)\n{model}", untidy_table()
+    assert answers(run(spec, data, client=cluster.client)) == answers(run(spec, data))
+
+
+def test_a_forest_in_parts_answers_to_the_last_bit(cluster):
+    spec, data = "rf[n=25]", table()
+    shared_out, local = voteql.fit(spec, data, client=cluster.client), voteql.fit(spec, data)
+    assert np.array_equal(shared_out.predict_proba(data), local.predict_proba(data))
 
 
 def test_results_equal_the_local_ones_with_any_cache(cluster, spies, cache):

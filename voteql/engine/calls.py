@@ -6,11 +6,12 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from voteql.engine.jobs import Job, Placeholder, Sizes, substitute
+from voteql.engine.jobs import Job, Placeholder, Shards, Sizes, substitute
 from voteql.errors import RunError, VoteQLError
 from voteql.notes import Note, collecting, is_collecting, note
 from voteql.threads import Cancelled
@@ -50,6 +51,16 @@ class JobCall:
             job.owner.key if job.owner else "",
             f"{what} in {job.place}" if job.place else what,
         )
+
+    def sharded(self, shards: Shards, count: int) -> tuple[list[JobCall], JobCall]:
+        """The calls for its parts; and one for the whole, which needs their values last."""
+        parts = [
+            replace(self, key=f"{self.key}/{at}", function=partial(shards.part, at, count))
+            for at in range(count)
+        ]
+        arguments = [Placeholder(part.key) for part in parts], *self.arguments
+        needs = *self.needs, *(part.key for part in parts)
+        return parts, replace(self, function=shards.whole, arguments=arguments, needs=needs)
 
     def __call__(self, *inputs: JobResult) -> JobResult:
         values = {key: done.value for key, done in zip(self.needs, inputs, strict=True)}

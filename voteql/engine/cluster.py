@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import secrets
 import time
 import warnings
@@ -54,10 +55,10 @@ def run_on_cluster(
         cure = "pass `distributed.Client(ADDRESS)`"
         raise mistake(f"`client` is a {type(client).__name__}, not a Dask client", cure)
     run = _ClusterRun(agenda, client)
-    graph = run.graph()  # reads the cache, so `Damaged` comes before any work
     try:
-        while not run.has_workers():
+        while not (threads := run.threads()):
             time.sleep(10 * _POLL_SECONDS)
+        graph = run.graph(threads)  # reads the cache, so `Damaged` comes before any work
         software = _software(agenda)
         run.check_workers(software)
         with ExitStack() as cleanup:
@@ -89,10 +90,11 @@ class _ClusterRun:
         self.keys = {job: f"{job.kind}-{token}{at:024x}" for at, job in enumerate(agenda.order)}
         self.jobs = {key: job for job, key in self.keys.items()}
         self.frames = {key: it for key, it in agenda.inputs.items() if isinstance(it, Frame)}
+        self._preferred: dict[str, list[str]] = {}  # a worker, for some tasks
         self._targets = set(agenda.targets)
         self._deadline = time.monotonic() + PATIENCE_SECONDS
 
-    def graph(self) -> dict[str, Any]:
+    def graph(self, threads: list[str]) -> dict[str, Any]:
         from dask.task_spec import DataNode, Task, TaskRef
         from distributed.protocol.pickle import dumps
 
@@ -104,18 +106,35 @@ class _ClusterRun:
             return Task(None, given, self.name, job.key) if shipped else TaskRef(self.keys[job])
 
         graph: dict[str, Any] = {}
+
+        def add(key: str, call: JobCall, inputs: list[Any]) -> None:
+            # Pickled here, so that the scheduler needs no plugin.
+            graph[key] = Task(key, perform, self.name, dumps(call), *inputs)
+
+        # Only where whole fits would leave threads idle, since each part prepares the rows again.
+        shardable = sum(job.shards is not None for job in self.agenda.fits)
+        count = math.ceil(len(threads) / shardable) if shardable else 1
         for job, key in self.keys.items():
             if job.key in self.frames:
                 continue
             if ready := self.agenda.ready_made(job):
                 graph[key] = DataNode(key, ready)
-            else:
-                call = dumps(JobCall.of(job))  # so that the scheduler needs no plugin
-                graph[key] = Task(key, perform, self.name, call, *map(fetching, job.needs))
+                continue
+            call, inputs = JobCall.of(job), list(map(fetching, job.needs))
+            if job.shards and count > 1:
+                parts, call = call.sharded(job.shards, count)
+                keys = [f"{key}{at:04x}" for at in range(count)]
+                for part_key, part in zip(keys, parts, strict=True):
+                    add(part_key, part, inputs)
+                    self.jobs[part_key] = job
+                    # Dask would queue them all on the worker that has prepared the rows.
+                    self._preferred[part_key] = [threads[len(self._preferred) % len(threads)]]
+                inputs = [*inputs, *map(TaskRef, keys)]
+            add(key, call, inputs)
         return graph
 
-    def has_workers(self) -> bool:
-        """Raises if the scheduler has gone, or has been without workers for too long."""
+    def threads(self) -> list[str]:
+        """Each one's worker. Raises if the scheduler has gone, or has had none for too long."""
         patience = PATIENCE_SECONDS * _MID_RUN
         if self.client.status != "running":
             raise _lost("its scheduler has gone")
@@ -125,7 +144,7 @@ class _ClusterRun:
             address = self.client.scheduler.address
             cure = f"start one with `dask worker {address}`"
             raise mistake(f"the Dask scheduler at {address} has no workers", cure)
-        return bool(workers)
+        return [worker for worker, count in workers.items() for _ in range(count)]
 
     def check_workers(self, software: Software) -> None:
         from voteql.engine.worker import check_worker
@@ -160,8 +179,11 @@ class _ClusterRun:
 
         awaited = [job for job in self.keys if job.kind == "fit" or self._is_fetched(job)]
         # The agenda's order frees each output soon after it is made, and Dask's own does not.
-        priority = {key: -rank for rank, key in enumerate(self.keys.values())}
-        with annotate(priority=priority.get), warnings.catch_warnings():
+        rank = {job: rank for rank, job in enumerate(self.keys)}
+        priority = {key: -rank[job] for key, job in self.jobs.items()}
+        workers = {key: self._preferred.get(key, []) for key in self.jobs}
+        hints = annotate(priority=priority.get, workers=workers.get, allow_other_workers=True)
+        with hints, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             found = self.client.get(graph, [self.keys[job] for job in awaited], sync=False)
         graph.clear()
@@ -203,7 +225,7 @@ class _ClusterRun:
             if progress:
                 progress(fitted if pending else len(self.agenda.fits), len(self.agenda.fits))
             if time.monotonic() > next_check:
-                self.has_workers()
+                self.threads()
                 next_check = time.monotonic() + PATIENCE_SECONDS / 10
         return done
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from voteql.digests import digest
 from voteql.plugin.definitions import Definition
@@ -51,6 +51,13 @@ class Placeholder:
     key: str
 
 
+class Shards(NamedTuple):
+    """Another way to a job's value, in parts that can run in different processes."""
+
+    part: Callable[..., Any]  # (which part, of how many, *the job's arguments)
+    whole: Callable[..., Any]  # (the parts' values, *the job's arguments)
+
+
 @dataclass(eq=False)
 class Job:
     key: str
@@ -62,6 +69,7 @@ class Job:
     place: str  # such as "fold 2"
     stored: bool
     asks: SizeRequests
+    shards: Shards | None = None
 
 
 class Graph:
@@ -85,6 +93,7 @@ class Graph:
         *arguments: Any,
         stored: bool = False,
         asks: SizeRequests = (),
+        shards: Shards | None = None,
     ) -> Job:
         read = [self.columns.get(name) for name in owner.columns] if owner else []
         name = f"{function.__module__}.{function.__qualname__}"
@@ -93,7 +102,7 @@ class Graph:
             needs = tuple(dict.fromkeys(_jobs_in(arguments)))
             placed = substitute(arguments, Job, lambda job: Placeholder(job.key))
             self.jobs[key] = Job(
-                key, function, placed, needs, kind, owner, self.place, stored, asks
+                key, function, placed, needs, kind, owner, self.place, stored, asks, shards
             )
         return self.jobs[key]
 

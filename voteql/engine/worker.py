@@ -174,6 +174,8 @@ def _bytes_in(done: JobResult) -> int:
         total += value.nbytes if isinstance(value, np.ndarray) else sys.getsizeof(value)
         if isinstance(value, tuple | list):
             pending += value
+        elif slots := getattr(value, "__slots__", ()):
+            pending += (getattr(value, name, None) for name in slots)
         else:
             pending += (
                 value if isinstance(value, dict) else getattr(value, "__dict__", {})

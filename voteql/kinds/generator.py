@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from voteql.core.winners import Ties
 from voteql.data.frame import Frame
 from voteql.digests import salted
 from voteql.engine.job_builder import JobBuilder, build_and_run
-from voteql.engine.jobs import Job
+from voteql.engine.jobs import Job, Shards
 from voteql.engine.rows import RowSet
 from voteql.errors import counted
 from voteql.kinds.common.aggregator import Aggregator, Reading, rule_rejects
@@ -30,7 +30,7 @@ from voteql.plugin.definitions import Generator, Learner, Rule, Shape
 from voteql.plugin.estimate import Estimate
 from voteql.plugin.formats import Format
 from voteql.plugin.picked import Picked
-from voteql.plugin.training import BatchRefit, Joined, Predictor, Refit, Training
+from voteql.plugin.training import BatchRefit, Committee, Joined, Predictor, Refit, Training
 from voteql.stored import require
 from voteql.threads import check_cancelled, parallel_map
 
@@ -113,19 +113,52 @@ class GeneratorNode(SingleFitNode):
         function = FittedGenerator.out_of_bag
         return builder.add("predict", self, function, *arguments, stored=True, asks=asks)
 
+    @property
+    def shards(self) -> Shards | None:
+        return Shards(_fit_shard, _of_shards) if self.config.definition.independent else None
+
+    @property
+    def prepared_learner(self) -> Learner | None:
+        """Its members' learner, if they share prepared work."""
+        member = self.member
+        if not isinstance(member, LearnerNode) or member.steps or member.scales_target:
+            return None
+        learner = member.config.definition
+        shares = learner.prepare and learner.sees_all_classes and learner.takes_weights
+        return learner if shares else None
+
     def fit_on(self, frame: Frame) -> FittedGenerator:
-        member = _BoundMember(self, frame)
-        committee = self.config.definition.grow(member, **self.config.options)
+        return self.fitted_from(self.grow(_BoundMember(self, frame)), frame)
+
+    def grow(self, member: _BoundMember) -> Committee:
+        return self.config.definition.grow(member, **self.config.options)
+
+    def fitted_from(self, committee: Committee, frame: Frame) -> FittedGenerator:
         models = tuple(each.model for each in committee.members)
         weights = np.ones(len(models)) if committee.weights is None else committee.weights
         vote = replace(self.aggregator(len(frame.labels)), weights=tuple(map(float, weights)))
         seen = tuple(each.seen for each in committee.members if each.seen is not None)
         fitted = FittedGenerator(vote, models, None, committee.stopped, seen)
         plain_mean = vote.rule.combine is weighted_sum and committee.weights is None
-        if plain_mean and self.reads == "scores" and member.learner and member.learner.join:
-            joined = member.learner.join([model.predictor for model in models])
+        learner = self.prepared_learner
+        if plain_mean and self.reads == "scores" and learner and learner.join:
+            joined = learner.join([model.predictor for model in models])
             return replace(fitted, members=(), joined=joined)
         return fitted
+
+
+def _fit_shard(
+    at: int, count: int, node: GeneratorNode, sizes: Sequence[int], frame: Frame
+) -> Sequence[_MemberFit]:
+    node = node.largest_of(sizes)
+    return node.grow(_BoundMember(node, frame, (at, count))).members
+
+
+def _of_shards(
+    shards: list[Sequence[_MemberFit]], node: GeneratorNode, sizes: Sequence[int], frame: Frame
+) -> FittedGenerator:
+    members = [member for shard in shards for member in shard]
+    return node.largest_of(sizes).fitted_from(Committee(members), frame)
 
 
 @dataclass(frozen=True)
@@ -137,16 +170,14 @@ class _MemberFit:
 class _BoundMember:
     """The `Member` that a generator's `grow` is handed."""
 
-    def __init__(self, node: GeneratorNode, frame: Frame) -> None:
-        self._node, self._frame = node, frame
-        self.learner: Learner | None = None  # if its members share prepared work
+    def __init__(self, node: GeneratorNode, frame: Frame, shard: tuple[int, int] = (0, 1)) -> None:
+        """`fit_samples` fits only the members of `shard`: which part, of how many."""
+        self._node, self._frame, self._shard = node, frame, shard
         self._refit: Refit | None = None
-        member = node.member
-        if isinstance(member, LearnerNode) and not member.steps and not member.scales_target:
-            learner = member.config.definition
-            if learner.prepare and learner.sees_all_classes and learner.takes_weights:
-                self.learner, self._seed = learner, member.config.seed
-                self._refit = learner.prepare(self.training, **member.config.options)
+        if (learner := node.prepared_learner) and learner.prepare:
+            config = cast(LearnerNode, node.member).config
+            self._seed = config.seed
+            self._refit = learner.prepare(self.training, **config.options)
 
     @cached_property
     def training(self) -> Training:
@@ -192,14 +223,15 @@ class _BoundMember:
     def fit_samples(
         self, n: int, draw: Callable[[int], tuple[Array, Array | None]]
     ) -> list[_MemberFit]:
-        frame, refit = self._frame, self._refit
+        frame, refit, (part, parts) = self._frame, self._refit, self._shard
+        own = range(n * part // parts, n * (part + 1) // parts)
 
         def fit_one(index: int) -> _MemberFit:
             counts, columns = draw(index)
             return self.fit(index, counts=counts, columns=columns)
 
         if not isinstance(refit, BatchRefit):
-            return parallel_map(fit_one, range(n))
+            return parallel_map(fit_one, own)
 
         def fit_batch(indexes: range) -> list[_MemberFit]:
             counts, columns = zip(*map(draw, indexes), strict=True)
@@ -210,7 +242,7 @@ class _BoundMember:
             return list(map(_MemberFit, map(self._as_model, predictors), map(self._seen, counts)))
 
         size = min(max(_BATCH_CELLS // max(frame.X.size, 1), 1), _BATCH_MEMBERS, -(-n // 4))
-        batches = parallel_map(fit_batch, [range(n)[at : at + size] for at in range(0, n, size)])
+        batches = parallel_map(fit_batch, [own[at : at + size] for at in range(0, len(own), size)])
         return [member for batch in batches for member in batch]
 
     def _refit_seed(self, index: int) -> int:

@@ -139,6 +139,7 @@ class Generator(Definition):
     grow: Callable[..., Committee]
     rule: Callable[[Gives, Options], Rule | str]
     nested: str | None = None  # the option that counts members, if fewer are a prefix of more
+    independent: bool = False  # its committee is just what one `fit_samples` returns
     sampled: str | None = None  # the option that gives each member's share of the rows
     resamples_weights: bool = False  # honours sample weights even for a member that takes none
     out_of_bag: bool = False  # score each row by the members that never saw it

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from voteql.trees import storage
 from voteql.trees.array_types import Floats
-from voteql.trees.layout import LEFT, PackedTrees, concatenate
+from voteql.trees.layout import LEFT, NODE, PackedTrees, concatenate
 from voteql.trees.traversal import add_leaves
 
 _MANY_ROWS = 64
@@ -68,8 +68,9 @@ class Forest:
         return f"<Forest of {len(self)} trees, {self.n_splits} splits>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Unpickled arrays can be read-only or unaligned, and each kind would compile anew.
-        return type(self).from_arrays, (self.to_arrays(),)
+        # As it lies in memory: `to_arrays` and its checks can take longer than growing the trees.
+        nodes, starts = self._trees
+        return _unpickled, (nodes.view(np.uint8), starts, self._n_columns, self._width)
 
     def first(self, n: int) -> Self:
         """Return the first `n` trees, without copying them."""
@@ -125,3 +126,9 @@ class Forest:
             cells = np.zeros(1)  # A row at a leaf still reads its first cell.
         cells.setflags(write=False)
         return cells, row_stride, column_stride, repays and not np.isnan(cells.max())
+
+
+def _unpickled(raw: NDArray[Any], starts: NDArray[Any], n_columns: int, width: int) -> Forest:
+    # Unpickled arrays can be read-only or unaligned, and each kind would compile anew.
+    nodes = np.require(raw.view(NODE), requirements=("A", "W"))
+    return Forest(PackedTrees(nodes, starts.copy()), n_columns, width)

@@ -52,6 +52,7 @@ BAG = Generator(
     grow=_grow,
     rule=_rule,
     nested="n",
+    independent=True,
     sampled="frac",
     out_of_bag=True,
 )

@@ -11,7 +11,7 @@ from typing import Self
 from voteql.core.decision import Decision
 from voteql.data.frame import Frame
 from voteql.engine.job_builder import JobBuilder
-from voteql.engine.jobs import Job, JobKind, SizeRequests
+from voteql.engine.jobs import Job, JobKind, Shards, SizeRequests
 from voteql.engine.rows import RowSet
 from voteql.kinds.common.config import Config
 from voteql.kinds.common.fitted import Fitted
@@ -61,6 +61,14 @@ class SingleFitNode(Node):
         option = self.config.definition.nested
         return None if option is None else int(self.config.options[option])
 
+    @property
+    def shards(self) -> Shards | None:
+        """How its fit can be shared out. The job's arguments are (node, sizes, frame)."""
+        return None
+
+    def largest_of(self, sizes: Sequence[int]) -> Self:
+        return self.sized(max(sizes)) if sizes else self
+
     def sized(self, count: int) -> Self:
         options = self.config.options | {str(self.config.definition.nested): count}
         return replace(self, config=replace(self.config, options=options))
@@ -78,7 +86,8 @@ class SingleFitNode(Node):
         """The one fit that serves its family, and the size that this node asks of it."""
         frame, shared = prepare(builder, self.steps, train).frame, self.as_fitted(builder.salt)
         asks = () if self.count is None else ((builder.sizes_of(shared, frame), self.count),)
-        job = builder.add("fit", self, _fit, shared, asks[0][0] if asks else (), frame)
+        sizes = asks[0][0] if asks else ()
+        job = builder.add("fit", self, _fit, shared, sizes, frame, shards=self.shards)
         if job not in builder.fits or (self.count or 0) > (builder.fits[job][0].count or 0):
             builder.fits[job] = self, len(train)
         return job, asks
@@ -108,10 +117,9 @@ class SingleFitNode(Node):
 
 
 def _fit(node: SingleFitNode, sizes: Sequence[int], frame: Frame) -> NestedFit:
-    if sizes:
-        return node.sized(max(sizes)).fit_on(frame)
-    model = node.fit_on(frame)
-    _note_shortfall(model.shortfall(None))
+    model = node.largest_of(sizes).fit_on(frame)
+    if not sizes:
+        _note_shortfall(model.shortfall(None))
     return model
 
 
