@@ -114,3 +114,10 @@ def test_intervals_hold_the_true_score(rows, copies, accuracy):
 def test_rows_that_all_score_alike_give_no_interval():
     y = np.ones(5, dtype=int)
     assert interval_of(replace(registry()["accuracy"], bounds=(-np.inf, np.inf)), y, y) is None
+
+
+def test_a_band_is_named_with_few_digits():
+    x = np.arange(100) / 7
+    table = pl.DataFrame({"x": x, "y": np.sin(x)})
+    segments = voteql.run("lr", table, by="x").to_dict()["segments"]
+    assert [each["segment"] for each in segments[:2]] == ["0 to 2.71", "2.86 to 5.57"]

@@ -102,11 +102,18 @@ def _bands(values: NDArray[Any]) -> _Coded:
         tops = np.searchsorted(distinct, np.quantile(known, shares, method="lower"))
         lows = distinct[np.unique(np.append(tops + 1, 0) % len(distinct))]
     highs = distinct[np.roll(np.searchsorted(distinct, lows), -1) - 1]
+    ends = np.column_stack([lows, highs])
     names = [
         f"{low:.12g}" if low == high else f"{low:.12g} to {high:.12g}"
-        for low, high in zip(lows, highs, strict=True)
+        for low, high in (_rounded(ends) if len(distinct) > _MOST_VALUES else ends)
     ]
     return names, _by_start(lows, values)
+
+
+def _rounded(values: NDArray[Any]) -> NDArray[Any]:
+    """To the fewest decimal places, from two, that keep them apart."""
+    tries = (np.round(values, places) for places in range(2, 12))
+    return next((it for it in tries if len(np.unique(it)) == len(np.unique(values))), values)
 
 
 def _periods(seconds: NDArray[Any]) -> _Coded:
