@@ -8,6 +8,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 import voteql
+from tests.ensembles.running import example
 from voteql.plugin import Format, Stored, TargetStep, hookimpl
 from voteql.testing import check_plugin, using
 
@@ -131,3 +132,13 @@ def test_a_plugins_target_step_learns_inside_the_fold():
 def test_explain_shows_the_step_of_a_named_model():
     plan = voteql.explain(SETTINGS + "logged = log_target | mean(lr, knn)", TABLE)
     assert "logged: after log_target" in plan
+
+
+@pytest.mark.parametrize("weights", ["3,1", "learned"])
+def test_weights_reach_the_rule_after_a_target_step(weights):
+    rows, rule = example("diabetes"), "mean(lr, dummy)"
+    bare, bracketed, unweighted = (
+        voteql.fit(f"target progression\nlog_target | {model}", rows).predict(rows).tolist()
+        for model in (f"{rule} weights {weights}", f"({rule} weights {weights})", rule)
+    )
+    assert bare == bracketed != unweighted

@@ -12,6 +12,7 @@ from voteql.kinds.common.node import Node
 from voteql.kinds.common.requirements import refuse_rejecting
 from voteql.kinds.crowd import CrowdNode
 from voteql.kinds.rule import RuleNode
+from voteql.kinds.target_step import TargetStepNode
 from voteql.language import syntax
 from voteql.language.values import check_word, literal
 from voteql.plan.combiners import rule_training
@@ -45,6 +46,8 @@ def check_clause(clause: syntax.Clause) -> None:
 
 def add_clause(node: Node, call: ClauseCall) -> Node:
     clause = call.written
+    if isinstance(node, TargetStepNode):
+        return replace(node, model=add_clause(node.model, call))
     if not isinstance(node, RuleNode) or not isinstance(rule := node.config.definition, Rule):
         cure = "they follow a fixed rule such as `soft(…)`, before any `reject` or `else`"
         raise mistake(f"`{node.text}` takes no weights", cure, clause.span)
