@@ -119,13 +119,15 @@ def test_each_kind_of_part(name, tmp_path):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_generated_spec(seed, tmp_path):
     spec, train, test = case(seed)
+    spec = spec.replace("text remark", "categorical remark")
     spec = re.sub(r"knn\[k=(\d)]", r"cart[min_samples_leaf=\1]", spec)
     spec = re.sub(r", by=(knora_.|ola|desp), k=\d+", "", spec).replace("dynamic(", "best(")
     try:
         model = voteql.fit(spec, train, jobs=1)
     except voteql.VoteQLError as refusal:
         pytest.skip(refusal.diagnostics[0].message)
-    assert_agree(model, pl.concat([train, test]), tmp_path)
+    stamps = pl.col("stamp").cast(str).str.to_date("%Y%m%d")  # the graph takes dates as seconds
+    assert_agree(model, pl.concat([train, test]).with_columns(stamps), tmp_path)
 
 
 @pytest.mark.skipif(not FOLDER, reason="VOTEQL_PUBLIC_TABLES is not set")

@@ -13,24 +13,35 @@ import numpy as np
 import polars as pl
 
 import voteql
+from voteql.errors import Source
+from voteql.language.formatter import format_spec
 from voteql.plan.combiners import options_of
 from voteql.plan.names import ROLES
 from voteql.registry import BUILT_IN, registry
 
-COLUMNS = ("x", "y", "kind", "day", "vote", "p", "w", "label", "X", '"no such"', "time", "empty")
+COLUMNS = (
+    *("x", "y", "kind", "day", "vote", "p", "w", "label", "X", '"no such"', "time", "empty"),
+    *("note", "made", "text", "where"),
+)
 VALUES = (
     *("0", "1", "2", "3", "-1", "0.5", "1.0", "1e3", "1e400", "1e-400", "9" * 30, "true", "false"),
     *("none", "auto", "a", "b", '""', '"2024-01-05"', "soft", "hard", "real", "f1", "rmse", "()"),
     *("(1, 2)", "(a,)", "((1,),)", "{1, 2}", "{a: 1}", "{a: {1}}", "{(1,), 2}", "(x, y)", "x"),
+    *("1..9", "0.1..0.9", "3..1", "-1..1e308", "1..1", "{1..2}", "{x: 1}", "{a: {b: -2}}", "cost"),
 )
 CLAUSES = (
     *("weights 1", "weights 2,1", "weights 1,0,1", "weights learned", "weights -1,0"),
     *("ties first", "ties soft", "ties reject", "reject below 0.7", "reject risk 0.2"),
+    *("threshold 0.3", "threshold learned", "threshold costs", "threshold 1", "interval 0.9"),
+    *("interval learned", "interval 1e-400"),
 )
 SETTINGS = (
     *("target", "drop", "features", "categorical", "numeric", "id", "group", "time"),
     *("sample_weight", "positive", "seed", "metrics", "task", "dates", "decimal"),
+    *("date", "text", "missing", "costs", "votes"),
 )
+FUNCTIONS = ("log", "log1p", "sqrt", "abs", "min", "max", "exp")
+OPERATORS = ("+", "-", "*", "/", "<", "=", "!=", ">=", "and", "or")
 ESTIMATORS = (
     "SVC",
     "KNeighborsRegressor",
@@ -43,6 +54,9 @@ NOISE = (
     " else ",
     " when ",
     " not ",
+    " in ",
+    "..",
+    "*",
 )
 
 
@@ -58,6 +72,7 @@ def small_table():
             "p": np.sin(rows) ** 2,
             "w": rows % 3 + 1,
             "empty": [None] * 40,
+            "note": [f"call {row} went {row % 3} ways today" for row in rows],
             "label": ["a", "b", "a", "a", "b", "b", "b", "a"] * 5,
         }
     )
@@ -81,7 +96,7 @@ class Writer:
         return [make() for _ in range(count)]
 
     def options(self, definition):
-        names = [option.name for option in options_of(definition)] + ["probability"]
+        names = [option.name for option in options_of(definition)] + ["probability", "trials"]
         if getattr(definition, "more_options", None):
             names += definition.more_options(self.pick(definition.tasks))
         return self.some(lambda: f"{self.pick(names)}={self.pick(VALUES)}", 0, 0, 1, 1, 2)
@@ -90,7 +105,7 @@ class Writer:
         definition = self.pick(self.known[role])
         options = self.options(definition)
         if definition.positional and self.pick((True, False)):
-            options.insert(0, self.pick((*COLUMNS, "2", "a")))
+            options.insert(0, self.pick((*COLUMNS, "2", "a", "*", "v*", "1..3")))
         return definition.name + f"[{', '.join(options)}]" * bool(options)
 
     def condition(self):
@@ -100,6 +115,22 @@ class Writer:
         if self.random.random() < 0.3:
             return f"not ({test} {self.pick(('and', 'or'))} {self.condition()})"
         return test
+
+    def expression(self, depth):
+        def inner():
+            return self.expression(depth - 1)
+
+        if not depth:
+            return self.pick((*COLUMNS, "x", "w", "day", *VALUES[:11], '"2024-01-05"'))
+        shapes = [
+            lambda: f"{inner()} {self.pick(OPERATORS)} {inner()}",
+            lambda: f"({inner()}{self.pick(OPERATORS[:4])}{inner()})",
+            lambda: f"{self.pick(FUNCTIONS)}({', '.join(self.some(inner, 1, 2, 0))})",
+            lambda: f"{self.pick(('-', 'not '))}{inner()}",
+            lambda: f"{inner()} {self.pick(('is missing', 'in (a, 1)', 'not in ()'))}",
+            self.condition,
+        ]
+        return self.pick(shapes)()
 
     def model(self, depth):
         shape = self.random.random() if depth else 0
@@ -128,12 +159,23 @@ class Writer:
     def setting(self):
         scheme = f"evaluate {self.pick(('kfold', 'holdout', 'folds'))}({self.pick((*VALUES, 'w'))})"
         plain = f"{self.pick(SETTINGS)} {self.pick((*COLUMNS, *COLUMNS, *VALUES))}"
-        return self.pick([scheme, plain, plain, plain, "target y"])
+        column, other, third = (self.pick(COLUMNS) for _ in range(3))
+        value, expression = self.pick(VALUES), self.expression(self.pick((0, 1, 1, 2, 3)))
+        preparations = [
+            f"missing {value}, a in {column}",
+            f"ordinal {self.pick((column, 'kind', 'label'))} (a, b, {value})",
+            f"derive {self.pick((column, 'made', 'made'))} = {expression}",
+            f"derive made = {expression}; {self.pick(SETTINGS)} made",
+            f"where {expression}",
+            f"votes {column}, {other}, {third}",
+            f"costs {{{self.pick(('a', column))}: {value}}}",
+        ]
+        return self.pick([scheme, plain, plain, plain, "target y", "target y", *preparations])
 
     def spec(self):
         self.daring = self.pick((0.2, 0.4, 1.0))
         lines = [
-            *self.some(self.setting, 0, 1, 2),
+            *self.some(self.setting, self.pick((0, 1)), 1, 2, 3),
             f"let m = {self.pick(('lr', 'rf', self.use('learner')))}",
         ]
         lines += self.some(
@@ -164,6 +206,11 @@ def is_accepted(text, table):
             assert each.span or table is not None, each.message
             assert each.span is None or each.span.source.text == text, each.message
         return False
+    formatted = format_spec(Source("<spec>", text))
+    assert format_spec(Source("<spec>", formatted)) == formatted
+    voteql.check(formatted, table)
+    if table is not None:
+        voteql.explain(text, table)
     return True
 
 
