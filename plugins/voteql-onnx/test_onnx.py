@@ -142,7 +142,8 @@ def test_auto_on_a_public_table(name, tmp_path):
         infer_schema_length=None,
         try_parse_dates=True,
     ).sample(fraction=1, shuffle=True, seed=0)
-    model = voteql.fit("auto", table[: min(3_000, len(table) * 2 // 3)], target=TABLES[name][0])
+    table = table.drop("Name", "Comments", strict=False)  # free text
+    model = voteql.fit("auto", table[: min(1_000, len(table) * 2 // 3)], target=TABLES[name][0])
     assert_agree(model, table, tmp_path)
 
 
@@ -285,7 +286,7 @@ def test_a_column_may_have_the_name_of_an_output(tmp_path, caplog):
         ("soft(lr, knn)", "`knn`"),
         ("dynamic(lr, nb, cv=2)", "`dynamic`"),
         ("soft(lr, BernoulliNB)", "`BernoulliNB`"),
-        ("features remark\nlr", "free text"),
+        ("features remark\nlr", "free text in `remark`"),
         ("votes customer, left, guess\nhard(column[*])", "`votes`"),
     ],
 )

@@ -10,7 +10,7 @@ from voteql.plugin import Part, mistake
 
 _Translator = TypeVar("_Translator")
 _CURE = "fit a model without it, or serve this one from Python"
-_NAMES = {"nearest_rows": "knn", "crowd": "votes"}
+_NAMES = {"nearest_rows": "knn"}
 
 
 def refusal(what: str, cure: str = _CURE) -> VoteQLError:
@@ -22,9 +22,6 @@ def translator_of(part: object, translators: Mapping[str, _Translator]) -> _Tran
         raise refusal(f"`{type(part).__name__}`")
     if part.format in translators:
         return translators[part.format]
-    if part.format == "worded":
-        cure = "name such columns in `drop` or in `categorical`, and fit again"
-        raise refusal("the step `words`, which reads free text,", cure)
     if "estimator" in part.fields:
         raise refusal(f"the estimator `{type(part.estimator).__name__}`")
     raise refusal(f"`{_NAMES.get(part.format, part.format)}`")

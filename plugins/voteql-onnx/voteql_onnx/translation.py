@@ -31,8 +31,7 @@ class Translation:
 
 def translate(model: Part) -> Translation:
     schema = model.schema
-    if schema.crowd:
-        raise refusal("a model of a long table, under `votes`,", "serve it from Python")
+    _check_tables(model)
     if not (inputs := inputs_of(schema)):
         raise refusal("a model that reads no column")
     graph = Graph(schema.inputs)
@@ -50,6 +49,18 @@ def translate(model: Part) -> Translation:
     if proto.ByteSize() > _LARGEST_FILE:
         raise refusal("a model of over 2 GB", "fit fewer or smaller trees")
     return Translation(model, proto.SerializeToString(), inputs, names)
+
+
+def _check_tables(model: Part) -> None:
+    """Those of saved members too."""
+    schemas = [part for part in model.walk() if part.format == "schema"]
+    if any(schema.crowd for schema in schemas):
+        raise refusal("a model of a long table, under `votes`,", "serve it from Python")
+    if any(part.format == "worded" for part in model.walk()):
+        texts = [it.name for schema in schemas for it in schema.features if it.format == "text"]
+        names = ", ".join(f"`{name}`" for name in dict.fromkeys(texts))
+        cure = "name each such column in `drop` or in `categorical`, and fit again"
+        raise refusal(f"the step `words`, which reads free text in {names},", cure)
 
 
 def _outputs(
