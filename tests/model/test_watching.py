@@ -228,3 +228,12 @@ def test_the_quick_look_misses_no_alarm_that_counting_raises(model):
                 assert alarms_of(rows, schema) == tally.alarms()
                 raised += bool(tally.alarms())
     assert raised > 40
+
+
+def test_one_column_in_another_unit_is_found_among_hundreds():
+    X = np.random.default_rng(0).lognormal(size=(3000, 400))
+    wide = voteql.VoteQLRegressor("ridge").fit(X[:500], X[:500, 0])
+    X[:, 321] *= 100
+    with pytest.warns(voteql.DriftWarning) as caught:
+        wide.predict(X[500:])
+    assert [str(each.message).split()[0] for each in caught] == ["`x321`"]

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from voteql.core.votes import Array
 from voteql.data.dataset import Dataset
+from voteql.data.frame import take_rows
 from voteql.data.schema import Schema
 from voteql.data.summary import ColumnSummary, Sort
 
 _FALSE_ALARMS = 0.002  # of batches, over all the columns and comparisons
 _GROSS = 0.5
 _NOTICEABLE = 0.15
-_SAMPLED_ROWS = 5_000
+_SAMPLED_CELLS = 2**17
+_FEWEST_SAMPLED_ROWS, _MOST_SAMPLED_ROWS = 500, 5_000
 
 
 @dataclass(frozen=True)
@@ -56,17 +59,14 @@ class DriftTally:
         self._guests = {guest.key: DriftTally(guest.schema) for guest in schema.guests}
 
     def add_sample(self, table: Dataset) -> None:
-        """Enough to show what is gross."""
-        many = len(table) > _SAMPLED_ROWS
-        some = np.random.default_rng(0).integers(len(table), size=_SAMPLED_ROWS) if many else None
-        self.add(table, some)
+        self.add(table, _sample(table))
 
-    def add(self, table: Dataset, rows: Array | None = None) -> None:
+    def add(self, table: Dataset, rows: Array | None = None, skip: Container[str] = ()) -> None:
         rows = np.arange(len(table)) if rows is None else rows
         if table.unreadable is not None:  # their cells pass for blanks
             rows = rows[~table.unreadable[rows]]
         for name, _, cells in _columns(table, self._schema):
-            if name in self._summaries:
+            if name in self._summaries and name not in skip:
                 counts = self._summaries[name].count(cells[rows])
                 self._counts[name] = self._counts.get(name, 0) + counts
         for key, tally in self._guests.items():
@@ -87,7 +87,7 @@ class DriftTally:
         return [f"`{name}` is unlike training: {alarm}" for name, alarm in alarms.items()]
 
     def _alarms(self) -> dict[str, str]:
-        columns, time = len(self._counts), self._schema.time
+        columns, time = len(self._summaries), self._schema.time
         alarms = {
             name: _alarm(self._summaries[name], counts.tolist(), columns, name == time)
             for name, counts in self._counts.items()
@@ -97,26 +97,39 @@ class DriftTally:
 
 def alarms_of(table: Dataset, schema: Schema) -> list[str]:
     """For rows that are all at hand. One row alone is never evidence enough."""
-    if len(table) == 1 or _is_plainly_usual(table, schema):
+    if len(table) == 1:
+        return []
+    rows = _sample(table)
+    usual = _plainly_usual(table, rows, schema)
+    if schema.summary and len(usual) == len(schema.summary.columns) and not schema.guests:
         return []
     tally = DriftTally(schema)
-    tally.add_sample(table)
+    tally.add(table, rows, skip=usual)
     return tally.alarms()
 
 
-def _is_plainly_usual(table: Dataset, schema: Schema) -> bool:
+def _sample(table: Dataset) -> Array | None:
+    """Enough rows to show what is gross; None for all of them."""
+    size = _SAMPLED_CELLS // max(1, table.X.shape[1])
+    size = min(max(size, _FEWEST_SAMPLED_ROWS), _MOST_SAMPLED_ROWS)
+    if len(table) <= size:
+        return None
+    return np.sort(np.random.default_rng(0).choice(len(table), size, replace=False))
+
+
+def _plainly_usual(table: Dataset, rows: Array | None, schema: Schema) -> set[str]:
     """A look at all the columns at once, since counting them takes as long as a quick model does.
 
     Any alarm needs half of a column's cells, zeros apart, to be blank or out of its usual range.
     """
-    summary, X = schema.summary, table.X
-    if not summary or schema.guests or table.unreadable is not None or len(X) > _SAMPLED_ROWS:
-        return False
-    if [it.name for it in summary.columns] != [it.name for it in schema.features]:
-        return False
+    summary, names = schema.summary, [it.name for it in schema.features]
+    if not summary or table.unreadable is not None or names != [it.name for it in summary.columns]:
+        return set()
+    X = table.X if rows is None else take_rows(table.X, rows)
     least, greatest = summary.usual_ranges
     odd = len(X) - ((least <= X) & (greatest >= X)).sum(axis=0, dtype=np.int32)
-    return not ((odd > 0) & (odd >= _GROSS * (X != 0).sum(axis=0, dtype=np.int32))).any()
+    usual = (odd == 0) | (odd < _GROSS * (X != 0).sum(axis=0, dtype=np.int32))
+    return set(compress(names, usual.tolist()))
 
 
 def compare(summary: ColumnSummary, counts: Array, columns: int, moves_on: bool = False) -> Drift:

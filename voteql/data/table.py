@@ -115,7 +115,8 @@ class Cells:
         """About `size` cells, evenly spaced."""
         if self.coded:
             codes = self.coded.codes
-            return [self.coded.texts[code] for code in codes[:: len(codes) // size | 1].tolist()]
+            some = codes[:: len(codes) // size | 1].tolist()
+            return list(map(self.coded.texts.__getitem__, some))
         return [cell or "" for cell in self.text.gather_every(len(self.text) // size | 1).to_list()]
 
     def alone(self) -> Cells:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 _FRAME = "the data frame"
 _ARRAY = "the array"
+_FEW_ROWS = 64  # up to here, reading each cell is quicker than finding the distinct ones
 
 
 def array_table(array: NDArray[Any]) -> Table:
@@ -123,6 +124,8 @@ def _foreign_cells(series: nw.Series[Any]) -> Cells:
         return Cells(text, "number", series.to_numpy().astype(np.float64))
     if kind in (nw.Datetime, nw.Duration) and (moments := series.to_numpy()).dtype.kind in "Mm":
         return Cells(text, "date" if kind == nw.Datetime else "duration", seconds_of(moments))
+    if hasattr(native, "factorize") and kind == nw.String and len(native) <= _FEW_ROWS:
+        return object_cells(native.to_numpy(dtype=object, na_value=None).tolist())
     if hasattr(native, "factorize") and (kind == nw.String or is_category):
         with suppress(TypeError):  # a cell that cannot be hashed, far down a column of objects
             # pandas finds the distinct cells far faster than each can be turned into text.
