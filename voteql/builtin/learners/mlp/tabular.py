@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from voteql.builtin.learners import estimates
 from voteql.builtin.learners.layers import Layers
 from voteql.builtin.learners.mlp.widths import WIDTHS
 from voteql.plugin import Learner, Needs, Option, Training, options
@@ -37,6 +38,7 @@ TABULAR_MLP = Learner(
     ),
     modules=("voteql.builtin.learners.mlp.network",),
     fit=_fit,
+    estimate=lambda shape, layers, epochs, **given: estimates.network(shape, layers, epochs),
     needs=Needs(scaled=True, scaled_target=True),
     takes_weights=True,
 )
