@@ -67,7 +67,7 @@ class _Crowd:
     def consensus(self, mixed: _Model, even: _Model) -> Array:
         shares = self.by_class(mixed.shares[None])
         plain = softmax(self._support(mixed.skill, slice(None)) + np.log(shares))
-        return (self.by_class(self.beliefs(mixed)) + self.beliefs(even) + plain) / 3
+        return np.asarray((self.by_class(self.beliefs(mixed)) + self.beliefs(even) + plain) / 3)
 
     def by_class(self, states: Array) -> Array:
         return np.asarray(sum(self._kinds(states)))
@@ -146,7 +146,7 @@ class _Estimator:
 
 
 def _chance_of_each_mistake(skill: Array, n_classes: int) -> Array:
-    return (1 - skill) / max(n_classes - 1, 1)
+    return np.asarray((1 - skill) / max(n_classes - 1, 1))
 
 
 def _shares(states: Array, voted: Array) -> Array:
