@@ -12,6 +12,7 @@ import pytest
 import xlsxwriter
 from numpy.testing import assert_array_equal
 
+import voteql
 from tests.data.tables import (
     batches,
     kinds,
@@ -299,3 +300,9 @@ def test_a_survey_with_a_second_header_that_is_blank_over_its_numbers_is_refused
     head = [["respondent", "q", "y"], ["", "Response", "Open-Ended Response"]]
     assert "a second header" in refusal(train, rows_text(head + answers))
     assert len(train(rows_text([head[0], ["", "A", "x"], *answers]))[1]) == 31
+
+
+def test_signed_numbers_that_add_up_to_the_last_one_are_no_totals(tmp_path):
+    path = tmp_path / "moves.csv"
+    path.write_text("move,kind,y\n1,a,up\n-1,b,down\n1,a,up\n-1,b,down\n1,a,up\n1,,up\n")
+    assert len(voteql.fit("lr", path).predict(path)) == 6

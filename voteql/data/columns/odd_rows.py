@@ -130,8 +130,8 @@ def _refuse_totals(table: Table, numbers: Sequence[str], known: Container[str]) 
 
 
 def _ends_with_sum(values: NDArray[Any]) -> bool:
-    # Comparing with a few rows first saves adding up nearly every ordinary column.
-    if (np.abs(values[:50]) > abs(values[-1])).any():
+    # A total stands out, where small signed numbers can add up to one of themselves by chance.
+    if (np.abs(values[:-1][:50]) >= abs(values[-1])).any():
         return False
     terms = np.nan_to_num(values[:-1])
     enough = int(np.count_nonzero(terms)) >= _ENOUGH_TERMS
