@@ -222,6 +222,7 @@ def test_an_encoder_that_would_overrun_its_matrix_is_refused(options, tmp_path):
     columns = make_column_transformer((OneHotEncoder(**options), ["town"]), remainder="passthrough")
     theirs = make_pipeline(columns, LogisticRegression()).fit(X, Y)
     model = voteql.fit("target y\ntheirs", NOW, models={"theirs": FrozenEstimator(theirs)})
+    model = voteql.Model(model.trained.settled())
     model.save(tmp_path / "model.vqm")
     theirs[0].transformers_[0][1]._n_features_outs = [0]
     with pytest.raises(voteql.VoteQLError, match="widths do not match"):
