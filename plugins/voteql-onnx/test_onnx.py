@@ -94,6 +94,7 @@ CASES = {
     ),
     "wide leaves": ("town", "rf[n=60, min_samples_leaf=5]"),
     "lone leaves": ("level", "soft(rf[n=20, frac=0.02], gbm[n=2, min_samples_leaf=100])"),
+    "ramps": ("level", "ramps | tabular_mlp[layers=4, epochs=2]"),
     "counts": ("value", "rank(gbm[n=5, loss=poisson], lr, cv=2)"),
     "fallback": (
         "level",

@@ -62,9 +62,13 @@ class _Trees:
         own_leaf = np.repeat(first_leaf[:-1], np.diff(first_split))
         children = np.array([splits["left"], splits["right"]], dtype=np.int64)
         is_leaf = children < 0
-        # Each link gets a leaf of its own: older runtimes misread a split whose sides share one.
         leaves, links = (own_leaf + ~children)[is_leaf], own_root + children
         links[is_leaf] = np.arange(len(leaves))
+        # Older runtimes take a root for a leaf if its links have one number, even of two kinds.
+        # So each link has a leaf of its own, and one that clashes with a split gets a later copy.
+        clashes = is_leaf & (links[0] == links[1])
+        leaves = np.append(leaves, leaves[links[clashes]])
+        links[clashes] = np.arange(len(leaves) - clashes.sum(), len(leaves))
         return (X if self._reads_columns else X.graph.for_each_row(0.0)).apply(
             "TreeEnsemble",
             domain=ML,
