@@ -97,3 +97,11 @@ def test_it_does_not_turn_two_classes_into_amounts(labels):
     voteql.check(
         "target y\ntask regression\nlr interval 0.9", TABLE.with_columns(y=pl.col("a") // 9)
     )
+
+
+@pytest.mark.parametrize("shape", ["route(when a > 0 then {}, else {})", "{} else {}"])
+def test_models_that_share_out_the_rows_all_have_bounds_or_none(shape):
+    bounded = shape.format("(column[b] interval 0.8)", "(lr interval 0.8)")
+    assert voteql.fit(f"target y\n{bounded}", TABLE).decide(NEW[:1]).lower is not None
+    with pytest.raises(voteql.VoteQLError, match="need the same `interval`"):
+        voteql.check(shape.format("column[b]", "(lr interval 0.8)"))

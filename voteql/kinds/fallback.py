@@ -17,6 +17,7 @@ from voteql.errors import mistake
 from voteql.kinds.common.clause import ClauseNode, FittedClause
 from voteql.kinds.common.fitted import Fitted
 from voteql.kinds.common.node import Node, shared_gives
+from voteql.kinds.common.requirements import require_one_interval
 from voteql.plugin.formats import Format
 
 
@@ -24,6 +25,7 @@ def add_fallback(node: Node, fallback: Node) -> Node:
     if not (node.rejects or node.abstains):
         cure = "add `reject below 0.8`, vote with `majority`, or leave out the `else`"
         raise mistake(f"`{node.text}` rejects no rows for `else` to answer", cure, fallback.span)
+    require_one_interval("else", (node, fallback))
     return FallbackNode(model=node, fallback=fallback, gives=shared_gives((node, fallback)))
 
 

@@ -17,7 +17,7 @@ from voteql.kinds.common.aggregator import Reading
 from voteql.kinds.common.config import Config, combiner_config
 from voteql.kinds.common.context import Context
 from voteql.kinds.common.node import Node, shared_gives
-from voteql.kinds.common.requirements import refuse_rejecting, require_output
+from voteql.kinds.common.requirements import refuse_rejecting, require_one_interval, require_output
 from voteql.kinds.crowd import over_crowd
 from voteql.kinds.generator import GeneratorNode
 from voteql.kinds.learner import LearnerNode
@@ -196,6 +196,7 @@ class _CombinerCall:
         return able if wanted else ()
 
     def _route(self) -> Node:
+        require_one_interval(self.definition.name, self.members)
         tests = [branch.test for branch in self.call.branches if branch.test]
         return RouteNode(
             config=self.config,

@@ -43,6 +43,14 @@ def refuse_rejecting(name: str, members: Sequence[Node]) -> None:
     Mistakes.each(check, members)
 
 
+def require_one_interval(name: str, parts: Sequence[Node]) -> None:
+    """Of models that share out the rows. Otherwise a batch's bounds would depend on its rows."""
+    if len({part.interval_level for part in parts}) > 1:
+        bounded = next(part for part in parts if part.interval_level)
+        message = f"the models of `{name}` need the same `interval`, or none"
+        raise mistake(message, "give it to each, or once to the whole in parentheses", bounded.span)
+
+
 def as_written(member: Node) -> str:
     """A sweep's members share this text, so a mistake in them all is reported once."""
     from voteql.language.parser import one_line  # opening a model file needs no parser
