@@ -62,6 +62,10 @@ def test_members_are_scored_in_the_targets_own_units():
     assert answers("log_target | mean(lr, knn)").equals(answers("log_target | knn"))
 
 
+def test_explain_shares_no_fit_across_units():
+    assert "shared with" not in voteql.explain(SETTINGS + "mean(knn, log_target | knn)", TABLE)
+
+
 def test_a_learned_rule_serves_the_metric_in_the_targets_own_units():
     # The lower constant is the better in logs, and the higher one in the table's units.
     low, high = np.log1p(Y).mean(), np.log1p(Y.mean())

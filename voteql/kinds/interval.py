@@ -90,7 +90,8 @@ class IntervalNode(HeldOutClauseNode):
 
     @property
     def compared_with(self) -> tuple[Node, ...]:
-        return () if self.opaque else self.model.compared_with or (self.model,)
+        """Not its own model, whose answers it leaves as they are."""
+        return () if self.opaque else self.model.compared_with
 
     @cached_property
     def reads_features(self) -> bool:

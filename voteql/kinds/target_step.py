@@ -58,6 +58,10 @@ class TargetStepNode(Node):
         return tuple(dict.fromkeys(filter(None, (self.column, *super().columns))))
 
     @property
+    def units_of_parts(self) -> str:
+        return self.config.key
+
+    @property
     def rejects(self) -> bool:
         return self.model.rejects
 

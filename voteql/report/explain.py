@@ -60,12 +60,12 @@ class _Tree:
             if isinstance(job.owner, SingleFitNode):
                 self._by_family[job.owner.family.key].append(job)
 
-    def lines(self, node: Node, train: RowSet | None, role: str = "") -> list[str]:
+    def lines(self, node: Node, train: RowSet | None, role: str = "", units: str = "") -> list[str]:
         """`train` is None inside a single fit, whose rows are not known beforehand."""
         title = role + node.text
-        if earlier := self._shown.get(node.key):
+        if earlier := self._shown.get(units + node.key):
             return [f"{title}: shared with {'the one above' if earlier == node.text else earlier}"]
-        self._shown[node.key] = node.text
+        self._shown[units + node.key] = node.text
         facts = node.facts()
         if node.inner_split:
             facts.append(self._split(node, node.inner_split, train))
@@ -77,7 +77,7 @@ class _Tree:
         lines = [f"{title}: {'; '.join(facts)}" if facts else title]
         for at, part in enumerate(node.parts):
             last = at == len(node.parts) - 1
-            first, *rest = self.lines(part, train, node.role_of(at))
+            first, *rest = self.lines(part, train, node.role_of(at), units + node.units_of_parts)
             lines += [("└─ " if last else "├─ ") + first]
             lines += [("   " if last else "│  ") + line for line in rest]
         return lines

@@ -196,6 +196,11 @@ class Node(ABC):
     def facts(self) -> list[str]:
         return []
 
+    @property
+    def units_of_parts(self) -> str:
+        """A key, if its parts learn the target in other units and so share no fit with others."""
+        return ""
+
     def role_of(self, position: int) -> str:
         """What is written before that one of its parts."""
         return ""
