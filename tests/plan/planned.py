@@ -3,7 +3,7 @@ from voteql.api.inputs import read_problem
 
 
 def plan(text):
-    return read_problem(text, small_table()).plan
+    return read_problem(text, small_table().drop("note")).plan
 
 
 def model(text):
