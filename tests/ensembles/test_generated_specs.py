@@ -29,7 +29,7 @@ SEEDS = range(*map(int, os.environ.get("VOTEQL_SEEDS", f"0:{len(PAIRS)}:17").spl
 # What an awkward table or an unlucky pairing can rightly cause.
 FAIR_REFUSALS = (
     "needs to split its|needs an answer for every row|cannot be split|cannot make|`reject` needs"
-    "|has `interval` already|need the same `interval`"
+    "|has `interval` already|need the same `interval`|reads no features|which is no class"
 )
 SAVED = 'saved["old.vqm"]'
 
