@@ -306,3 +306,9 @@ def test_signed_numbers_that_add_up_to_the_last_one_are_no_totals(tmp_path):
     path = tmp_path / "moves.csv"
     path.write_text("move,kind,y\n1,a,up\n-1,b,down\n1,a,up\n-1,b,down\n1,a,up\n1,,up\n")
     assert len(voteql.fit("lr", path).predict(path)) == 6
+
+
+def test_one_chance_sum_in_a_row_with_most_of_its_texts_is_no_total(tmp_path):
+    path = tmp_path / "moves.csv"
+    path.write_text("move,kind,side,y\n1,a,l,up\n1,b,r,down\n1,a,l,up\n1,b,l,down\n4,,r,up\n")
+    assert len(voteql.fit("lr", path).predict(path)) == 5

@@ -117,7 +117,8 @@ def _refuse_totals(table: Table, numbers: Sequence[str], known: Container[str]) 
     texts = {name: cells.at(last) for name, cells in table.cells.items() if cells.values is None}
     sums = sum(map(_ends_with_sum, present))
     # One sum can be chance, unless the row also lacks the texts that describe an example.
-    if 2 * sums > len(present) and (sums > 1 or "" in texts.values()):
+    lacks_texts = 0 < len(texts) <= 2 * list(texts.values()).count("")
+    if 2 * sums > len(present) and (sums > 1 or lacks_texts):
         raise _not_data(table, last, "a totals row", "its numbers are the sums of their columns")
     for name in table.names[:2]:
         word = texts.get(name, "")
