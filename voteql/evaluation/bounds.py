@@ -8,6 +8,7 @@ import numpy as np
 
 from voteql.core.decision import Decision
 from voteql.core.truth import Truth
+from voteql.core.votes import Array
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,20 @@ class BoundScores:
     highest_fifth: float
 
 
+def within_bounds(truth: Truth, decision: Decision) -> tuple[Array, Array] | None:
+    """For each row, whether its bounds hold the target, and their width."""
+    if decision.lower is None or decision.upper is None or not len(truth.y):
+        return None
+    held = (decision.lower <= truth.y) & (truth.y <= decision.upper)
+    return held, decision.upper - decision.lower
+
+
 def bound_scores(truth: Truth, decision: Decision, level: float) -> BoundScores | None:
     answered = np.flatnonzero(~decision.rejected)
     truth, decision = truth.take(answered), decision.take(answered)
-    if decision.lower is None or decision.upper is None or not len(answered):
+    if (found := within_bounds(truth, decision)) is None:
         return None
-    held = (decision.lower <= truth.y) & (truth.y <= decision.upper)
+    held, widths = found
     order, fifth = np.argsort(decision.prediction, kind="stable"), max(1, len(held) // 5)
     ends = (truth.take(rows).mean(held[rows]) for rows in (order[:fifth], order[-fifth:]))
-    return BoundScores(level, truth.mean(held), truth.mean(decision.upper - decision.lower), *ends)
+    return BoundScores(level, truth.mean(held), truth.mean(widths), *ends)

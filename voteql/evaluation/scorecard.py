@@ -9,7 +9,6 @@ import numpy as np
 
 from voteql.core.decision import Decision
 from voteql.core.truth import Costs, Truth
-from voteql.core.votes import Array
 from voteql.data.columns.column import IgnoredColumn
 from voteql.data.columns.number import NumberColumn
 from voteql.data.dataset import Dataset
@@ -22,6 +21,7 @@ from voteql.data.segments import segmented
 from voteql.data.table import Table, stacked
 from voteql.engine.scheduler import Engine
 from voteql.errors import Source, VoteQLError, mistake
+from voteql.evaluation.bounds import within_bounds
 from voteql.evaluation.segment_scores import SegmentScores, segment_scores
 from voteql.language.parser import parse
 from voteql.mistakes import Mistakes
@@ -170,11 +170,11 @@ def _scored(
 
 def _bounds(truth: Truth, decision: Decision) -> dict[str, float]:
     answered = np.flatnonzero(~decision.rejected)
-    if decision.lower is None or decision.upper is None or not len(answered):
+    truth = truth.take(answered)
+    if (found := within_bounds(truth, decision.take(answered))) is None:
         return {}
-    truth, lower, upper = truth.take(answered), decision.lower[answered], decision.upper[answered]
-    held: Array = (lower <= truth.y) & (truth.y <= upper)
-    return {"coverage": truth.mean(held), "width": truth.mean(upper - lower)}
+    held, widths = found
+    return {"coverage": truth.mean(held), "width": truth.mean(widths)}
 
 
 def _drift_of_answers(schema: Schema, decision: Decision) -> Drift | None:
