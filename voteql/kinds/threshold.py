@@ -114,8 +114,10 @@ class Policy(Stored):
         scores = np.asarray(decision.scores)
         if self.threshold is None or self.positive is None:
             # Class by class, so that a row's sums are the same in any batch.
-            pairs = zip(scores.T, np.asarray(self.costs), strict=True)
-            answers = np.sum([np.outer(chance, costs) for chance, costs in pairs], 0).argmin(axis=1)
+            expected = np.zeros_like(scores)
+            for chance, costs in zip(scores.T, np.asarray(self.costs), strict=True):
+                expected += np.outer(chance, costs)
+            answers = expected.argmin(axis=1)
         else:
             reached = confident(scores[:, self.positive], self.threshold)
             answers = np.where(reached, self.positive, best_other(scores, self.positive))
