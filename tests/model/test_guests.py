@@ -132,6 +132,13 @@ def test_rows_that_repeat_by_chance_are_no_mistake(old):
     assert "cannot be known" in str(voteql.run('target y\nsaved["towns.vqm"]', NOW))
 
 
+def test_drift_is_named_in_a_column_that_only_a_nested_one_reads(old):
+    voteql.fit('target y\ndrop a\nsaved["old.vqm"]', NOW).save("middle.vqm")
+    outer = voteql.fit('target y\ndrop a\nsaved["middle.vqm"]', NOW)
+    with pytest.warns(voteql.DriftWarning, match="`a` is unlike training"):
+        outer.predict(NEW.assign(a=NEW["a"] + 100))
+
+
 def test_saved_models_nest_only_so_deep(old):
     with pytest.raises(voteql.VoteQLError, match="limit of 4 deep"):
         for _ in range(5):

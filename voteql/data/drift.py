@@ -80,19 +80,17 @@ class DriftTally:
         return found
 
     def alarms(self) -> list[str]:
-        found = {
-            name: it for tally in self._guests.values() for name, it in tally._alarms().items()
-        }
-        alarms = found | self._alarms()
-        return [f"`{name}` is unlike training: {alarm}" for name, alarm in alarms.items()]
+        return [f"`{name}` is unlike training: {alarm}" for name, alarm in self._alarms().items()]
 
     def _alarms(self) -> dict[str, str]:
         columns, time = len(self._summaries), self._schema.time
-        alarms = {
-            name: _alarm(self._summaries[name], counts.tolist(), columns, name == time)
-            for name, counts in self._counts.items()
-        }
-        return {name: alarm for name, alarm in alarms.items() if alarm}
+        found: dict[str, str] = {}
+        for tally in self._guests.values():
+            found |= tally._alarms()
+        for name, counts in self._counts.items():
+            if alarm := _alarm(self._summaries[name], counts.tolist(), columns, name == time):
+                found[name] = alarm
+        return found
 
 
 def alarms_of(table: Dataset, schema: Schema) -> list[str]:
